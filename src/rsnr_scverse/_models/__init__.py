@@ -1,0 +1,1 @@
+"""Classifiers, preprocessing, splits and metrics, on arrays."""
