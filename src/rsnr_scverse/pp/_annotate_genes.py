@@ -1,0 +1,119 @@
+"""Gene symbols and IDs from MyGene.info."""
+
+import warnings
+from os import PathLike
+
+import pandas as pd
+from anndata import AnnData
+
+from .._genes.annotation import COLUMNS, annotate
+from .._genes.identifiers import clean_ids
+from .._genes.service import GeneService
+from .._inputs.arguments import listed, read_column
+
+KEY = "annotate_genes"
+
+
+def annotate_genes(
+    adata: AnnData,
+    *,
+    species: str | int = "human",
+    ids: str | None = None,
+    id_type: str = "auto",
+    key_added: str | None = None,
+    overwrite: bool = False,
+    url: str | None = None,
+    cache: bool | str | PathLike[str] = True,
+    timeout: float = 60,
+    copy: bool = False,
+) -> AnnData | None:
+    """Look up each gene's symbol, name, Entrez and Ensembl ID at MyGene.info.
+
+    Only the IDs and the species are sent. An ID that fits several genes is given none of them, and a warning
+    counts such IDs and the misses.
+
+    Parameters
+    ----------
+    adata
+        Samples × genes.
+    species
+        ``"human"``, ``"mouse"``, ``"rat"``, ``"fruitfly"``, ``"nematode"``, ``"zebrafish"``,
+        ``"thale-cress"``, ``"frog"``, ``"pig"`` or an NCBI taxonomy ID.
+    ids
+        Column of `var` with the IDs to look up, instead of `var_names`.
+    id_type
+        ``"symbol"``, ``"entrez"``, ``"ensembl"``, ``"accession"`` (GenBank), ``"refseq"`` or ``"probe"``
+        (Affymetrix, including Hu6800). ``"auto"`` tells each ID's kind from its form.
+    key_added
+        Prefix for the new columns, as in ``<key_added>_symbol``.
+    overwrite
+        Replace columns of the same name that this function did not write.
+    url
+        Another server with the same interface, including ``/v3``.
+    cache
+        Keep answers for 30 days: in the user's cache folder, in the folder given, or not at all.
+    timeout
+        Seconds to wait for the server in each of four attempts.
+    copy
+        Return a changed copy and leave `adata` as it is.
+
+    Returns
+    -------
+    `None`, or the copy, with
+
+    ``var["symbol"]``, ``var["entrez"]``, ``var["ensembl"]``, ``var["gene_name"]``
+        Missing where no single gene was found. Several Ensembl IDs are joined by ``;``.
+    ``var["annotation"]``
+        ``"found"``, ``"ambiguous"`` or ``"not found"``.
+    ``var["annotation_candidates"]``
+        The genes that an ambiguous ID fits, joined by ``;``.
+    ``uns["annotate_genes"]``
+        The parameters, and the columns written.
+
+    Raises
+    ------
+    ConnectionError
+        If the service gives no usable answer.
+
+    Examples
+    --------
+    >>> import rsnr_scverse as rs
+    >>> adata = rs.datasets.all_bcrabl()
+    >>> rs.pp.annotate_genes(adata, overwrite=True)  # doctest: +SKIP
+    """
+    service = GeneService(species, url, cache, timeout)
+    columns = [f"{key_added}_{column}" if key_added else column for column in COLUMNS]
+    ours = set(adata.uns.get(KEY, {}).get("columns", []))
+    taken = [column for column in columns if column in adata.var and (column not in ours or column == ids)]
+    if taken and not overwrite:
+        raise ValueError(
+            f"adata.var already has {listed(taken)}. Pass key_added='mygene' to write beside, "
+            "or overwrite=True to replace."
+        )
+    given = adata.var_names if ids is None else read_column(adata.var, ids, "var")
+    names = pd.Series(given.to_numpy())
+
+    table = annotate(clean_ids(names), id_type, service).reindex(names.index)
+    table.loc[table["annotation"].isna(), "annotation"] = "not found"
+    _report_gaps(names, table["annotation"], columns[COLUMNS.index("annotation")])
+
+    adata = adata.copy() if copy else adata
+    adata.var = pd.DataFrame(adata.var).assign(
+        **{name: pd.Categorical(table[column]) for name, column in zip(columns, COLUMNS, strict=True)}
+    )
+    params = {"schema": 1, "species": str(species), "ids": ids or "var_names", "id_type": id_type}
+    adata.uns[KEY] = {"params": params, "columns": sorted(ours | set(columns))}
+    return adata if copy else None
+
+
+def _report_gaps(names: pd.Series, status: pd.Series, column: str) -> None:
+    gaps = [
+        f"{len(group):,} {outcome} ({listed(group, 3)})"
+        for outcome, group in names.groupby(status)
+        if outcome != "found"
+    ]
+    if gaps:
+        warnings.warn(
+            f"Of {len(names):,} IDs, these got no gene: {'; '.join(gaps)}. See adata.var[{column!r}].",
+            stacklevel=3,
+        )
