@@ -28,8 +28,8 @@ def map_threads(
 ) -> Iterator[Result]:
     """Yield `function(item)` in order.
 
-    Few items are in flight at a time, which bounds memory and lets Ctrl-C end the call as soon as the
-    running items are done. Keep each item under about a second.
+    Few items are in flight at a time, which bounds memory. Ctrl-C ends the call at once and leaves the
+    running items to finish unheard, so keep each under about a second and free of side effects.
     """
     n_threads = count_threads(n_jobs)
     if n_threads == 1:
@@ -45,7 +45,7 @@ def map_threads(
         while pending:
             yield pending.popleft().result()
     finally:
-        pool.shutdown(cancel_futures=True)
+        pool.shutdown(wait=False, cancel_futures=True)
 
 
 def with_progress(

@@ -1,0 +1,91 @@
+"""Matrices too large for memory: backed h5ad and zarr, and Dask arrays without a cluster."""
+
+import os
+import tempfile
+import threading
+import weakref
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from .._parallel import map_threads, with_progress
+from .storage import Part, Storage, as_block
+
+_CHUNK_VALUES = 1 << 22
+
+
+class Spilled(Storage):
+    """Reads a matrix once, tile by tile, and keeps each tile by gene in a nameless temporary file.
+
+    Files and Dask arrays come by rows, so reading ranges of genes from them would read them whole each time.
+    """
+
+    def __init__(self, matrix: Any, n_jobs: int | None) -> None:
+        self.shape = matrix.shape
+        self.stored = np.zeros(self.shape[1], np.int64)
+        self._dtype = np.dtype(np.float32 if matrix.dtype == np.float32 else np.float64)
+        self._file, self._lock = tempfile.TemporaryFile(buffering=0), threading.Lock()  # noqa: SIM115
+        weakref.finalize(self, self._file.close)
+        self._tiles: list[tuple[int, int, int, np.ndarray]] = []
+        places = list(_tile_places(matrix))
+
+        def load(place: tuple[slice, slice]) -> sparse.csc_array:
+            tile = matrix[place]
+            return as_block(tile.compute(scheduler="synchronous") if hasattr(tile, "compute") else tile)
+
+        tiles = with_progress(map_threads(load, places, n_jobs), len(places), "Reading")
+        for (rows, genes), tile in zip(places, tiles, strict=True):
+            self._tiles.append((rows.start, genes.start, self._file.tell(), tile.indptr))
+            self.stored[genes] += np.diff(tile.indptr)
+            tile.indices.astype(np.int32, copy=False).tofile(self._file)
+            tile.data.astype(self._dtype, copy=False).tofile(self._file)
+        self.least_block = min(len(places) << 13, 1 << 22)
+
+    def read(self, first: int, stop: int) -> Part:
+        """Return a range of genes."""
+        start = np.concatenate([[0], np.cumsum(self.stored[first:stop])])
+        samples, values = np.empty(start[-1], np.int32), np.empty(start[-1], self._dtype)
+        free = start[:-1].copy()
+        for first_row, first_gene, offset, tile_start in self._tiles:
+            low, high = max(first, first_gene), min(stop, first_gene + len(tile_start) - 1)
+            if low >= high:
+                continue
+            bounds = tile_start[low - first_gene : high - first_gene + 1].astype(np.int64)
+            lengths, own = np.diff(bounds), slice(low - first, high - first)
+            places = np.repeat(free[own] - bounds[:-1], lengths) + np.arange(bounds[0], bounds[-1])
+            free[own] += lengths
+            samples[places] = first_row + self._read_array(offset, samples.dtype, bounds)
+            values[places] = self._read_array(offset + 4 * int(tile_start[-1]), self._dtype, bounds)
+        return sparse.csc_array(
+            (values, samples, start.astype(np.int32)), shape=(self.shape[0], stop - first)
+        )
+
+    def _read_array(self, offset: int, dtype: np.dtype, bounds: np.ndarray) -> np.ndarray:
+        with self._lock:
+            self._file.seek(offset + bounds[0] * dtype.itemsize, os.SEEK_SET)
+            return np.frombuffer(self._file.read((bounds[-1] - bounds[0]) * dtype.itemsize), dtype)
+
+
+def _tile_places(matrix: Any) -> Iterator[tuple[slice, slice]]:
+    """Cut a matrix along the way it is stored."""
+    n_rows, n_genes = matrix.shape
+    row_edges, gene_edges = np.array([0, n_rows]), np.array([0, n_genes])
+    if hasattr(matrix, "compute"):
+        row_edges, gene_edges = (np.unique(np.cumsum([0, *sizes])) for sizes in matrix.chunks)
+    elif hasattr(matrix, "format"):
+        start = matrix.group["indptr"][:]
+        edges = np.unique(
+            [0, *np.searchsorted(start, np.arange(0, start[-1], _CHUNK_VALUES)), len(start) - 1]
+        )
+        row_edges, gene_edges = (edges, gene_edges) if matrix.format == "csr" else (row_edges, edges)
+    else:
+        height, width = matrix.chunks or (1, n_genes)
+        width = min(n_genes, width * max(1, _CHUNK_VALUES // (height * width)))
+        height *= max(1, _CHUNK_VALUES // (height * width))
+        row_edges, gene_edges = np.r_[0:n_rows:height, n_rows], np.r_[0:n_genes:width, n_genes]
+    for rows in pairwise(row_edges.tolist()):
+        for genes in pairwise(gene_edges.tolist()):
+            yield slice(*rows), slice(*genes)

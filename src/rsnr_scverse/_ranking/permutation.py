@@ -1,0 +1,198 @@
+"""The pass over the genes under permuted labels, which gives p-values and SAM's expected scores."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import sparse
+
+from .._blocks import GeneSource
+from .._stats.labellings import permute
+from .._stats.null import PooledNull
+from .._stats.sorting import sort_genes
+from .design import Design, shift_classes
+from .methods import METHODS, Constants
+from .summary import Summary, measure
+
+_SEPARATION = 3
+"""Classes this many pooled SDs apart lose their effect before permuting."""
+_WORK = 10**9
+_FEWEST_PERMS, _MOST_PERMS = 3, 1000
+_LARGE_SAMPLE = 100
+_PAIRS_AT_ONCE = 1 << 15
+_BUFFERED_VALUES = 1 << 20
+_PLOT_PERMS, _PLOT_VALUES = 100, 1 << 23
+
+
+@dataclass(frozen=True)
+class Observed:
+    """What the null needs to know of the observed labelling."""
+
+    summary: Summary
+    """Contrasts × genes."""
+    strata: np.ndarray
+    n_non_zero: int
+    typical_variance: np.ndarray | None
+    constants: dict[str, list[Constants]]
+    strength: dict[str, list[np.ndarray]]
+
+
+@dataclass(frozen=True)
+class Tested:
+    """One method's results for each contrast."""
+
+    pvals: list[np.ndarray]
+    expected: list[np.ndarray] | None
+    """The sorted scores' mean under permutation."""
+    n_perms: int
+
+
+def test_by_permutation(
+    source: GeneSource,
+    design: Design,
+    observed: Observed,
+    names: list[str],
+    n_perms: int | None,
+    seed: int,
+    n_jobs: int | None,
+) -> dict[str, Tested]:
+    """Test methods, in one pass for all that permute the same values equally often."""
+    passes: dict[tuple[int, bool], list[str]] = {}
+    for name in names:
+        work = (observed.n_non_zero + 1) * len(design.labellings.targets) * METHODS[name].cost
+        suited = int(np.clip(_WORK // work, _FEWEST_PERMS, _MOST_PERMS))
+        passes.setdefault((n_perms or suited, METHODS[name].recentres), []).append(name)
+    tested = {}
+    for (count, recentres), together in passes.items():
+        shifts = _class_shifts(observed.summary, design) if recentres else None
+        tested |= _run_pass(source, design, observed, together, count, shifts, seed, n_jobs)
+    return tested
+
+
+def _class_shifts(summary: Summary, design: Design) -> np.ndarray:
+    """Return what to subtract from each gene and class so that plainly separated genes have no effect left.
+
+    Doing so in every gene would narrow the null of skewed data.
+    """
+    robust = summary.robust
+    separated = np.abs(robust.effect) > _SEPARATION * np.sqrt(np.abs(robust.pooled_variance))
+    shifts = np.zeros((separated.shape[1], design.labellings.n_classes))
+    if design.labellings.n_classes == 2:
+        shifts[separated[0]] = robust.mean[0, separated[0]]
+    else:
+        shifts[:, design.labellings.targets] = np.where(separated, robust.effect, 0).T
+    return shifts
+
+
+def _run_pass(
+    source: GeneSource,
+    design: Design,
+    observed: Observed,
+    names: list[str],
+    n_perms: int,
+    shifts: np.ndarray | None,
+    seed: int,
+    n_jobs: int | None,
+) -> dict[str, Tested]:
+    n_samples, n_genes = source.shape
+    batches = np.zeros(n_samples, int) if design.batches is None else design.batches
+    labellings, counted = permute(design.labellings, batches, n_perms, np.random.default_rng(seed))
+    n_targets = len(labellings.targets)
+    if not counted.any():
+        return {name: Tested([np.ones(n_genes)] * n_targets, None, 0) for name in names}
+    constants = {name: _side_by_side(observed.constants[name]) for name in names}
+    n_plotted = int(np.clip(_PLOT_VALUES // (n_genes * n_targets), 1, _PLOT_PERMS))
+    on_block = _NullOfBlock(
+        replace(design, labellings=labellings),
+        design.labellings.codes[0],
+        shifts,
+        observed.typical_variance,
+        constants,
+        n_plotted,
+    )
+    nulls = {
+        name: [PooledNull(strength, observed.strata) for strength in observed.strength[name]]
+        for name in names
+    }
+    plotted: dict[str, list[np.ndarray]] = {name: [] for name in names if METHODS[name].has_sam_plot}
+    buffered: list[dict[str, np.ndarray]] = []
+    first = stop = 0
+    for strengths, scores in source.map_blocks(
+        on_block, repeats=labellings.n_contrasts, n_jobs=n_jobs, description="Permuting"
+    ):
+        buffered.append(strengths)
+        stop += len(strengths[names[0]])
+        for name in plotted:
+            plotted[name].append(scores[name])
+        # Each count searches for all genes, so it waits until there are many more null values than genes.
+        if stop == n_genes or (stop - first) * len(counted) >= max(
+            _BUFFERED_VALUES // n_targets, 8 * n_genes
+        ):
+            for name in names:
+                null = np.concatenate([strengths[name] for strengths in buffered])
+                for column, pooled in enumerate(nulls[name]):
+                    pooled.add(first, null[:, :, column].compress(counted[:, column], axis=1))
+            buffered, first = [], stop
+
+    sizes = design.labellings.sizes[0, :-1]
+    balanced = len(sizes) == 2 and sizes[0] == sizes[1]
+    tested = {}
+    for name in names:
+        fit_tail = n_samples >= _LARGE_SAMPLE or METHODS[name].has_exponential_tail
+        pvals = [pooled.pvalues(fit_tail=fit_tail) for pooled in nulls[name]]
+        expected = _expected_scores(np.concatenate(plotted[name]), balanced) if name in plotted else None
+        tested[name] = Tested(pvals, expected, len(counted))
+    return tested
+
+
+def _side_by_side(constants: list[Constants]) -> Constants:
+    return {name: np.array([each[name] for each in constants]) for name in constants[0]}
+
+
+def _expected_scores(scores: np.ndarray, balanced: bool) -> list[np.ndarray]:
+    expected = np.sort(scores.T).mean(axis=1, dtype=np.float64)
+    # With equal classes each labelling stands for its mirror image too.
+    return list(((expected - expected[:, ::-1]) / 2 if balanced else expected).astype(np.float32))
+
+
+@dataclass(frozen=True)
+class _NullOfBlock:
+    """Gives a block's strengths, and signed scores for the SAM plot, as genes × permutations × targets."""
+
+    design: Design
+    observed_codes: np.ndarray
+    shifts: np.ndarray | None
+    typical_variance: np.ndarray | None
+    constants: dict[str, Constants]
+    n_plotted: int
+
+    def __call__(
+        self, block: sparse.csc_array, first: int
+    ) -> tuple[dict[str, np.ndarray], dict[str, np.ndarray]]:
+        block = self.design.adjust(block)[0]
+        if self.shifts is not None:
+            block = shift_classes(block, self.observed_codes, self.shifts[first : first + block.shape[1]])
+        genes, labellings = sort_genes(block), self.design.labellings
+        shape = (len(labellings.codes), len(labellings.targets))
+        needs = {need for name in self.constants for need in METHODS[name].needs}
+        strengths = {name: np.empty((genes.n_genes, *shape), np.float32) for name in self.constants}
+        step = max(1, _PAIRS_AT_ONCE // labellings.n_contrasts)
+        for start in range(0, genes.n_genes, step):
+            fields = measure(
+                genes.between(start, start + step), self.design, needs, self.typical_variance, exact=False
+            )
+            summary = Summary(
+                {name: f.reshape(len(f), *shape, *f.shape[2:]) for name, f in fields.items()},
+                self.design.paired,
+            )
+            for name, constants in self.constants.items():
+                method = METHODS[name]
+                formula = method.score if method.has_sam_plot else method.strength
+                strengths[name][start : start + step] = formula(summary, constants)
+        scores = {
+            name: strengths[name][:, : self.n_plotted].copy()
+            for name in strengths
+            if METHODS[name].has_sam_plot
+        }
+        for name in scores:
+            np.abs(strengths[name], out=strengths[name])
+        return strengths, scores

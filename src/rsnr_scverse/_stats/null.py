@@ -1,0 +1,62 @@
+"""P-values from permuted statistics, pooled over the genes of a stratum."""
+
+import numpy as np
+
+_TAIL_SIZE = 100
+_ROUNDING = 1e-6
+"""Null values are `float32`, and one that equals the observed value must count as at least as extreme."""
+
+
+class PooledNull:
+    """Counts, for each gene of one contrast, the null values at least as extreme. It keeps none but the tail."""
+
+    def __init__(self, observed: np.ndarray, strata: np.ndarray) -> None:
+        self._order = np.argsort(observed)  # Sorted keys make searching several times faster.
+        self._observed = (observed[self._order] * (1 - _ROUNDING)).astype(np.float32)
+        self._strata = strata
+        ranked_strata = strata[self._order]
+        self._members = {stratum: np.flatnonzero(ranked_strata == stratum) for stratum in np.unique(strata)}
+        self._size = dict.fromkeys(self._members, 0)
+        self._largest = dict.fromkeys(self._members, -np.inf)
+        self._exceeding, self._exceeding_anywhere = np.zeros((2, len(observed)), np.int64)
+        self._tail = np.empty(0, np.float32)
+
+    def add(self, first_gene: int, null: np.ndarray) -> None:
+        """Count non-negative values for consecutive genes × permutations."""
+        strata = self._strata[first_gene : first_gene + len(null)]
+        everything = np.sort(null, axis=None)
+        self._exceeding_anywhere += len(everything) - np.searchsorted(everything, self._observed)
+        self._tail = np.sort(np.concatenate([self._tail, everything[-_TAIL_SIZE:]]))[-_TAIL_SIZE:]
+        present = np.unique(strata)
+        for stratum in present:
+            values = np.sort(null[strata == stratum], axis=None) if len(present) > 1 else everything
+            members = self._members[stratum]
+            self._exceeding[members] += len(values) - np.searchsorted(values, self._observed[members])
+            self._size[stratum] += len(values)
+            self._largest[stratum] = max(self._largest[stratum], values[-1])
+
+    def pvalues(self, *, fit_tail: bool) -> np.ndarray:
+        """Return (1 + null values at least as extreme) / (1 + null values), within each stratum.
+
+        A gene beyond its whole stratum's null goes on down as the null of all strata does from there, so
+        that a gene with few like it can still be found. With `fit_tail` that null has an exponential tail.
+        """
+        floor = 1 / (1 + sum(self._size.values()))
+        overall = (1 + self._exceeding_anywhere) * floor
+        scale = float(np.mean(self._tail - self._tail[0], dtype=float))
+        if fit_tail and scale > 0:
+            overall *= np.exp(
+                -np.minimum(np.maximum(self._observed - self._tail[-1], 0, dtype=float) / scale, 600)
+            )
+        pvals = np.empty(len(overall))
+        for stratum, members in self._members.items():
+            pvals[members] = (1 + self._exceeding[members]) / (1 + self._size[stratum])
+            beyond = members[self._exceeding[members] == 0]
+            if len(beyond):
+                edge = max(
+                    overall[np.searchsorted(self._observed, self._largest[stratum], side="right")], floor
+                )
+                pvals[beyond] = np.maximum(pvals[beyond] / edge, 1) * overall[beyond]
+        unsorted = np.empty_like(pvals)
+        unsorted[self._order] = pvals
+        return unsorted

@@ -1,0 +1,206 @@
+"""Deal sorted genes into sorted runs, two for each contrast: the rest, then the target class."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from .jit import lean_kernel, vector_kernel
+from .labellings import Labellings
+from .sorting import SortedGenes
+
+LANES = 8
+"""Runs are padded to a multiple of this, so that short vector loops have no scalar remainder."""
+FAR = 1e300
+"""The padding: so far from any value that it gets no weight."""
+_MOST_PAIRS = 1 << 14
+
+
+class Runs(NamedTuple):
+    """A batch of runs. Runs `2 * pair` and `2 * pair + 1` are the two sides of one gene and contrast.
+
+    Where both sides have both quartiles at zero, as in most single-cell genes, each is stood for by a single
+    zero, which has the same median, spreads and core interval. `count` and the moments are always the true ones.
+    """
+
+    values: np.ndarray
+    start: np.ndarray
+    length: np.ndarray
+    count: np.ndarray  # type: ignore[assignment]
+    mean: np.ndarray
+    variance: np.ndarray
+    first_pair: int
+    """The position of this batch among all pairs, which go by gene, then labelling, then target."""
+
+
+def deal(genes: SortedGenes, labellings: Labellings) -> Iterator[Runs]:
+    """Yield batches of runs that fit the processor's cache. Each is overwritten by the next."""
+    room = genes.n_samples + 4 * LANES
+    values = np.empty(max(1 << 17, min(16 * room, 1 << 21), 2 * room))
+    values[0] = 0
+    tally = np.empty((4, labellings.n_classes + 1))
+    done, n_pairs = 0, genes.n_genes * labellings.n_contrasts
+    while done < n_pairs:
+        n_runs = 2 * min(n_pairs - done, _MOST_PAIRS)
+        start, length = np.empty((2, n_runs), np.int64)
+        count, mean, variance = np.empty((3, n_runs))
+        dealt = _deal(
+            *genes[:5],
+            *(labellings.codes, labellings.sizes, labellings.targets, done, tally),
+            *(values, start, length, count, mean, variance),
+        )
+        yield Runs(values, *(field[: 2 * dealt] for field in (start, length, count, mean, variance)), done)  # type: ignore[call-arg, arg-type]
+        done += dealt
+
+
+@lean_kernel
+def _deal(
+    gene_start: np.ndarray,
+    first_positive: np.ndarray,
+    first_missing: np.ndarray,
+    samples: np.ndarray,
+    sorted_values: np.ndarray,
+    codes: np.ndarray,
+    sizes: np.ndarray,
+    targets: np.ndarray,
+    first_pair: int,
+    tally: np.ndarray,
+    values: np.ndarray,
+    start: np.ndarray,
+    length: np.ndarray,
+    count: np.ndarray,
+    mean: np.ndarray,
+    variance: np.ndarray,
+) -> int:
+    n_samples, left_out = codes.shape[1], sizes.shape[1] - 1
+    gene, contrast = divmod(first_pair, len(codes) * len(targets))
+    labelling, column = divmod(contrast, len(targets))
+    free = LANES
+    for pair in range(len(start) // 2):
+        if free + n_samples + 2 * LANES > len(values):
+            return pair
+        first, positive, missing = gene_start[gene], first_positive[gene], first_missing[gene]
+        stop = gene_start[gene + 1]
+        labels, target = codes[labelling], targets[column]
+        n_target = sizes[labelling, target]
+        n_rest = n_samples - sizes[labelling, left_out] - n_target
+        rest, own = 2 * pair, 2 * pair + 1
+        rest_zeros = own_zeros = 0
+        all_zero = False
+        if stop - first < n_samples:
+            if column == 0 or pair == 0:
+                _tally_classes(labels, samples[first:stop], sorted_values[first:missing], tally)
+            rest_zeros, rest_is_zero = _summarise(tally, target, True, n_rest, rest, count, mean, variance)
+            own_zeros, own_is_zero = _summarise(tally, target, False, n_target, own, count, mean, variance)
+            all_zero = rest_is_zero and own_is_zero
+        if all_zero:
+            start[rest] = start[own] = 0
+            length[rest] = length[own] = 1
+        else:
+            start[rest] = rest_end = free
+            start[own] = own_end = free + (n_rest // LANES + 1) * LANES
+            free = own_end + (n_target // LANES + 1) * LANES
+            for part, part_stop in ((first, positive), (positive, missing)):
+                rest_end, own_end = _split(
+                    labels,
+                    samples[part:part_stop],
+                    sorted_values[part:],
+                    target,
+                    left_out,
+                    values,
+                    rest_end,
+                    own_end,
+                )
+                rest_end, own_end = _fill(values, rest_end, rest_zeros), _fill(values, own_end, own_zeros)
+                rest_zeros = own_zeros = 0
+            for run, end in ((rest, rest_end), (own, own_end)):
+                count[run] = length[run] = end - start[run]
+                for i in range(end, end + LANES - length[run] % LANES):
+                    values[np.uint64(i)] = FAR
+                mean[run], variance[run] = moments(values[start[run] : end])
+        column += 1
+        if column == len(targets):
+            column, labelling = 0, labelling + 1
+            if labelling == len(codes):
+                labelling, gene = 0, gene + 1
+    return len(start) // 2
+
+
+@lean_kernel
+def _split(
+    labels: np.ndarray,
+    samples: np.ndarray,
+    sorted_values: np.ndarray,
+    target: int,
+    left_out: int,
+    values: np.ndarray,
+    rest_end: int,
+    own_end: int,
+) -> tuple[int, int]:
+    # Writing to both runs and advancing one avoids a branch that could not be predicted.
+    for i in range(len(samples)):
+        code = labels[samples[i]]
+        values[np.uint64(rest_end)] = values[np.uint64(own_end)] = sorted_values[i]
+        own_end += code == target
+        rest_end += (code != target) & (code != left_out)
+    return rest_end, own_end
+
+
+@lean_kernel
+def _fill(values: np.ndarray, end: int, n_zeros: int) -> int:
+    zeros = values[end : end + n_zeros]
+    for i in range(n_zeros):
+        zeros[i] = 0
+    return end + n_zeros
+
+
+@lean_kernel
+def _tally_classes(labels: np.ndarray, samples: np.ndarray, present: np.ndarray, tally: np.ndarray) -> None:
+    """Per class: the non-zero values' number, sum and sum of squares, and the number missing."""
+    for code in range(tally.shape[1]):
+        tally[0, code] = tally[1, code] = tally[2, code] = tally[3, code] = 0
+    for i in range(len(present)):
+        code, value = labels[samples[i]], present[i]
+        tally[0, code] += 1
+        tally[1, code] += value
+        tally[2, code] += value * value
+    for i in range(len(present), len(samples)):
+        tally[3, labels[samples[i]]] += 1
+
+
+@lean_kernel
+def _summarise(
+    tally: np.ndarray,
+    target: int,
+    others: bool,
+    size: int,
+    run: int,
+    count: np.ndarray,
+    mean: np.ndarray,
+    variance: np.ndarray,
+) -> tuple[int, bool]:
+    """Take one side's moments from the tally; return its zeros and whether both quartiles are among them."""
+    non_zero = total = squares = missing = 0.0
+    for code in range(0 if others else target, tally.shape[1] - 1 if others else target + 1):
+        if (code != target) == others:
+            non_zero += tally[0, code]
+            total += tally[1, code]
+            squares += tally[2, code]
+            missing += tally[3, code]
+    count[run] = n = size - missing
+    mean[run] = total / n
+    variance[run] = (squares - total * total / n) / (n - 1)
+    return int(n - non_zero), n > 0 and (non_zero == 0 or 4 * non_zero <= n - 3)
+
+
+@vector_kernel
+def moments(run: np.ndarray) -> tuple[float, float]:
+    """Return the mean and variance of sorted values, or zeros where there are too few."""
+    n = len(run)
+    centre = run[n // 2] if n else 0.0
+    total = squares = 0.0
+    for i in range(n):
+        total += run[i] - centre
+        squares += (run[i] - centre) ** 2
+    shift = total / max(n, 1)
+    return centre + shift, max(squares - total * shift, 0.0) / max(n - 1, 1)

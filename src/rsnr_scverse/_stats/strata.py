@@ -1,0 +1,36 @@
+"""Strata of like genes, within which permuted statistics may be pooled. They never look at a label."""
+
+import numpy as np
+
+from .jit import lean_kernel
+from .sorting import SortedGenes
+
+_UNTIED_EDGES = np.array([0, 0.001, 0.002, 0.005, 0.01, 0.02, *np.arange(1, 19) / 20])
+_MISSING_BINS = 20
+
+
+def find_strata(genes: SortedGenes) -> np.ndarray:
+    """Number each gene's stratum by its shares of missing values and of values outside its largest tie."""
+    stored = np.diff(genes.start)
+    missing = genes.start[1:] - genes.first_missing
+    largest_tie = genes.n_samples - stored
+    _largest_ties(genes.start, genes.first_missing, genes.values, largest_tie)
+    present = np.maximum(genes.n_samples - missing, 1)
+    untied = np.where(largest_tie > 1, (present - largest_tie) / present, 1)
+    missing_bin = -(-_MISSING_BINS * missing // genes.n_samples)
+    return np.searchsorted(_UNTIED_EDGES, untied) * (_MISSING_BINS + 1) + missing_bin
+
+
+@lean_kernel
+def _largest_ties(
+    start: np.ndarray, first_missing: np.ndarray, values: np.ndarray, largest: np.ndarray
+) -> None:
+    for gene in range(len(largest)):
+        present = values[start[gene] : first_missing[gene]]
+        longest, i = max(largest[gene], 1), 0
+        while i + longest < len(present):
+            if present[i] == present[i + longest]:
+                longest += 1
+            else:
+                i += 1
+        largest[gene] = longest
