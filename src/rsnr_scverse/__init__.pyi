@@ -5,3 +5,5 @@ from . import pl as pl
 from . import pp as pp
 from . import tl as tl
 from ._settings import settings as settings
+from ._models.estimators import RobustPreprocessor as RobustPreprocessor
+from ._models.estimators import RobustSelector as RobustSelector

@@ -1,0 +1,211 @@
+"""Cross-validation of gene selection and classifiers."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from anndata import AnnData
+
+from .._inputs.arguments import check_choice
+from .._inputs.expression import read_expression
+from .._inputs.labels import Labels, read_labels
+from .._inputs.storing import check_storable, store
+from .._models.classifiers import read_classifiers
+from .._models.evaluation import Experiment, Plan, Tally, cross_validate
+from .._models.fitting import one_blas_thread
+from .._models.preprocessing import MODES
+from .._models.splits import Splits, count_classes
+from .._ranking import check_methods
+from ._cv_splits import make_splits
+from ._experiment import as_params, as_texts, read_sizes, read_units
+
+
+def classify(
+    adata: AnnData,
+    groupby: str,
+    *,
+    methods: str | Sequence[str] = ("robust_sam", "rsnr_mad", "rsnr_iqr", "pos"),
+    classifiers: str | Sequence[str] | Mapping[str, Any] = ("svm", "knn", "rf", "lda", "nb"),
+    n_genes: int | Iterable[int] | Literal["auto"] = (10, 20, 30),
+    groups: Literal["all"] | Sequence[str] = "all",
+    positive: str | None = None,
+    n_splits: int = 100,
+    test_size: float = 0.3,
+    cv: Any = None,
+    split_by: str | None = None,
+    preprocess: Literal["robust", "standard"] | None = "robust",
+    greedy: bool = True,
+    layer: str | None = None,
+    use_raw: bool = False,
+    mask_var: str | np.ndarray | None = None,
+    scale: Literal["auto", "log2", "log1p", "linear"] = "auto",
+    rng: int | np.random.Generator | None = 0,
+    n_jobs: int | None = None,
+    key_added: str | None = None,
+    copy: bool = False,
+) -> AnnData | None:
+    """Estimate how well chosen genes classify samples that had no part in choosing them.
+
+    Gene selection, preprocessing and the classifier are all fitted anew on each training part.
+    All methods and classifiers see the same splits.
+
+    Parameters
+    ----------
+    adata
+        Samples × genes. Missing values are allowed.
+    groupby
+        The column of `obs` that holds the classes.
+    methods
+        How to choose genes: any methods of :func:`~rsnr_scverse.tl.rank_genes_robust`.
+    classifiers
+        Any of `"svm"`, `"svm_rbf"`, `"knn"`, `"rf"`, `"lda"`, `"nb"`, `"logistic"` and `"ensemble"`,
+        or a mapping of your own names to these or to scikit-learn estimators. An estimator sees the
+        classes numbered from 0 in category order.
+    n_genes
+        The numbers of genes to try, in total over all classes. `"auto"` picks 5, 10, 20, 30 or 50 by
+        five-fold cross-validation inside each training part.
+    groups
+        The classes to use.
+    positive
+        Of two classes, the one that `tpr` is about; by default the second. With more, rates are averaged.
+    n_splits
+        The number of random stratified splits, if `cv` is not given.
+    test_size
+        The share of each class that such a split tests.
+    cv
+        A scikit-learn splitter, a number of stratified folds, or pairs of training and test positions
+        in `adata`.
+    split_by
+        A column of `obs`, such as the patient, whose samples stay on one side of each split.
+        A splitter gets it as `groups`.
+    preprocess
+        `"robust"` neutralises outliers, clips and standardises; `"standard"` gives z-scores; `None`
+        leaves values as they are. All three fill in missing values.
+    greedy
+        Whether RSNR and POS begin with the greedy subset.
+    layer
+        The layer to read in place of `X`.
+    use_raw
+        Whether to read `adata.raw`.
+    mask_var
+        The genes to choose from: a boolean array or column of `var`. A mask that was made with the
+        labels makes the errors too low.
+    scale
+        The scale of the values. `"auto"` refuses raw counts of unequal depth.
+    rng
+        The seed of the splits and the classifiers.
+    n_jobs
+        The number of threads; by default all cores. It does not change the result.
+    key_added
+        The key in `uns`, in place of `"classify"`.
+    copy
+        Whether to return a changed copy.
+
+    Returns
+    -------
+    A copy if `copy=True`, else `None`. One slot is written:
+
+    `uns["classify"]`
+        Metrics, predictions and genes of each split. Read them with :func:`~rsnr_scverse.get.cv_summary`,
+        :func:`~rsnr_scverse.get.cv_results`, :func:`~rsnr_scverse.get.cv_predictions` and
+        :func:`~rsnr_scverse.get.stability`.
+
+    Examples
+    --------
+    >>> import rsnr_scverse as rs
+    >>> adata = rs.datasets.all_bcrabl()
+    >>> rs.tl.classify(adata, "label", methods="robust_sam", classifiers=["svm", "rf"], n_splits=10)
+    >>> len(rs.get.cv_summary(adata))
+    6
+    """
+    key = check_storable(adata, key_added, "classify", copy=copy)
+    check_choice(preprocess, MODES, "preprocess")
+    methods = check_methods(methods)
+    labels = read_labels(adata, groupby, groups)
+    positive_code = _read_positive(positive, labels)
+    units = read_units(adata, split_by, labels)
+    generator = np.random.default_rng(rng)
+    seed = int(generator.integers(2**31))
+    splits = make_splits(
+        adata, labels, units, cv=cv, n_splits=n_splits, test_size=test_size, split_by=split_by, seed=seed
+    )
+    named = read_classifiers(classifiers, splits.training.sum(axis=1).max())
+    expression = read_expression(
+        adata, layer=layer, use_raw=use_raw, mask_var=mask_var, scale=scale, rows=labels.rows, n_jobs=n_jobs
+    )
+    sizes, tune = read_sizes(n_genes, len(expression.var_names))
+    experiment = Experiment(
+        expression.source,
+        labels.codes,
+        units,
+        methods,
+        list(named.values()),
+        sizes,
+        tune,
+        preprocess,
+        greedy,
+        n_jobs,
+    )
+    with one_blas_thread():
+        seeds = generator.integers(2**31, size=len(splits.test))
+        plan, tally = cross_validate(experiment, splits, seeds, positive_code)
+
+    params = {
+        "groupby": groupby,
+        "methods": as_texts(methods),
+        "classifiers": as_texts(named),
+        "n_genes": np.array(sizes),
+        "auto": tune,
+        "positive": None if positive_code is None else labels.names[positive_code],
+        "n_splits": len(seeds),
+        "test_size": float(test_size) if cv is None else None,
+        "split_by": split_by,
+        "preprocess": preprocess,
+        "greedy": bool(greedy),
+        "layer": layer,
+        "use_raw": bool(use_raw),
+        "scale": expression.scale,
+        "n_candidates": len(expression.var_names),
+        "n_units": len(np.unique(units[splits.test.any(axis=0)])),
+    }
+    entry = {
+        "params": as_params("classify", params),
+        "classes": as_texts(labels.names),
+        "samples": pd.DataFrame({"code": labels.codes}, index=as_texts(adata.obs_names[labels.rows])),
+        **_tables(plan, tally, splits, expression.var_names),
+    }
+    return store(adata, key, entry, copy=copy)
+
+
+def _read_positive(positive: object, labels: Labels) -> int | None:
+    if len(labels.names) > 2:
+        if positive is not None:
+            raise ValueError(
+                f"positive={positive!r} needs two classes, but there are {len(labels.names)}. "
+                "Leave it out to average the rates, or pick two classes with groups=."
+            )
+        return None
+    if positive is None:
+        return 1
+    check_choice(str(positive), labels.names, "positive class")
+    return labels.names.index(str(positive))
+
+
+def _tables(plan: Plan, tally: Tally, splits: Splits, var_names: pd.Index) -> dict[str, Any]:
+    """Lay out the results. Their rows or leading axes run over methods × classifiers × sizes."""
+    genes, chosen = np.unique(plan.genes, return_inverse=True)
+    tested = count_classes(splits.test, tally.codes)
+    sizes = {"n_train": splits.training.sum(axis=1), "n_test": tested.sum(axis=1)}
+    results = {"n_genes": plan.n_genes, **tally.metrics}
+    return {
+        "splits": pd.DataFrame({**sizes, "complete": tested.all(axis=1)}),
+        "results": pd.DataFrame({name: values.ravel() for name, values in results.items()}),
+        "pooled": pd.DataFrame({name: values.ravel() for name, values in tally.pooled().items()}),
+        "genes": as_texts(var_names[genes]),
+        "chosen": chosen.reshape(plan.genes.shape).astype(np.int32),
+        "votes": tally.votes,
+        "held_out_samples": tally.rows.astype(np.int32),
+        "held_out_predicted": tally.predicted,
+        "held_out_odds": tally.odds,
+    }

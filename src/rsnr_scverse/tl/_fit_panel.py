@@ -1,0 +1,141 @@
+"""One final gene panel and its classifier."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from anndata import AnnData
+
+from .._inputs.arguments import check_choice
+from .._inputs.expression import read_expression
+from .._inputs.labels import read_labels
+from .._inputs.storing import check_storable, store
+from .._models.classifiers import read_classifiers
+from .._models.evaluation import Experiment, make_plan
+from .._models.fitting import one_blas_thread
+from .._models.model import fit_models
+from .._models.preprocessing import MODES
+from .._models.scale_check import describe_scale
+from .._ranking import check_methods
+from ._experiment import as_params, as_texts, read_sizes, read_units
+
+
+def fit_panel(
+    adata: AnnData,
+    groupby: str,
+    *,
+    method: str = "robust_sam",
+    classifier: str = "ensemble",
+    n_genes: int | Literal["auto"] = 20,
+    groups: Literal["all"] | Sequence[str] = "all",
+    split_by: str | None = None,
+    preprocess: Literal["robust", "standard"] | None = "robust",
+    greedy: bool = True,
+    layer: str | None = None,
+    use_raw: bool = False,
+    mask_var: str | np.ndarray | None = None,
+    scale: Literal["auto", "log2", "log1p", "linear"] = "auto",
+    rng: int | np.random.Generator | None = 0,
+    n_jobs: int | None = None,
+    key_added: str | None = None,
+    copy: bool = False,
+) -> AnnData | None:
+    """Choose genes and fit a classifier on all samples, for :func:`~rsnr_scverse.tl.predict` to apply.
+
+    This gives no estimate of the error. :func:`~rsnr_scverse.tl.classify` with the same settings does.
+
+    Parameters
+    ----------
+    adata
+        Samples × genes. Missing values are allowed.
+    groupby
+        The column of `obs` that holds the classes.
+    method
+        How to choose genes: one of the `methods` of :func:`~rsnr_scverse.tl.classify`.
+    classifier
+        One of its named `classifiers`. `"knn"` stores the panel genes' values of all samples, and
+        `"svm_rbf"` those of some.
+    n_genes
+        The number of genes, in total over all classes. `"auto"` picks 5, 10, 20, 30 or 50 by five-fold
+        cross-validation.
+    split_by
+        A column of `obs`, such as the patient, whose samples stay in one fold of `n_genes="auto"`.
+    groups, preprocess, greedy, layer, use_raw, mask_var, scale, rng, n_jobs
+        As in :func:`~rsnr_scverse.tl.classify`.
+    key_added
+        The key in `uns` and the column in `var`, in place of `"panel"`.
+    copy
+        Whether to return a changed copy.
+
+    Returns
+    -------
+    A copy if `copy=True`, else `None`. Two slots are written:
+
+    `uns["panel"]`
+        `genes` (best first), `classes`, `params` and the fitted model, as plain arrays.
+    `var["panel"]`
+        Whether a gene is in the panel.
+
+    Examples
+    --------
+    >>> import rsnr_scverse as rs
+    >>> adata = rs.datasets.all_bcrabl()
+    >>> rs.tl.fit_panel(adata, "label")
+    >>> int(adata.var["panel"].sum())
+    20
+    """
+    key = check_storable(adata, key_added, "fit_panel", copy=copy, default="panel")
+    check_choice(preprocess, MODES, "preprocess")
+    _check_single(method, classifier, n_genes)
+    methods = check_methods(method)
+    labels = read_labels(adata, groupby, groups)
+    units = read_units(adata, split_by, labels)
+    classifiers = list(read_classifiers(classifier, len(units)).values())
+    expression = read_expression(
+        adata, layer=layer, use_raw=use_raw, mask_var=mask_var, scale=scale, rows=labels.rows, n_jobs=n_jobs
+    )
+    sizes, tune = read_sizes(n_genes, len(expression.var_names))
+    experiment = Experiment(
+        expression.source, labels.codes, units, methods, classifiers, sizes, tune, preprocess, greedy, n_jobs
+    )
+    seed = int(np.random.default_rng(rng).integers(2**31))
+    with one_blas_thread():
+        plan = make_plan(experiment, np.ones((1, len(units)), dtype=bool), np.array([seed]))
+        genes = plan.genes[0, 0, : plan.n_genes.item()]
+        values = expression.source.columns(genes)
+        (model,) = fit_models(
+            values, labels.codes, classifiers, preprocess=preprocess, seed=seed, n_jobs=n_jobs
+        )
+
+    params = {
+        "groupby": groupby,
+        "method": method,
+        "classifier": classifier,
+        "n_genes": len(genes),
+        "auto": tune,
+        "preprocess": preprocess,
+        "greedy": bool(greedy),
+        "layer": layer,
+        "use_raw": bool(use_raw),
+        "scale": expression.scale,
+    }
+    entry = {
+        "params": as_params("fit_panel", params),
+        "genes": as_texts(expression.var_names[genes]),
+        "classes": as_texts(labels.names),
+        "model": model,
+        "profile": describe_scale(values, labels.codes),
+    }
+    return store(adata, key, entry, pd.DataFrame({key: adata.var_names.isin(entry["genes"])}), copy=copy)
+
+
+def _check_single(method: object, classifier: object, n_genes: object) -> None:
+    if not isinstance(classifier, str):
+        raise TypeError(
+            f"classifier must be one name, not {classifier!r}: a panel is stored without pickle. For your "
+            "own estimator, make a Pipeline of rs.RobustSelector, rs.RobustPreprocessor and it."
+        )
+    for name, value in (("method", method), ("n_genes", n_genes)):
+        if np.iterable(value) and not isinstance(value, str):
+            raise TypeError(f"A panel has one {name}, not {value!r}. Compare several with rs.tl.classify.")
