@@ -1,6 +1,5 @@
 """Gene symbols and IDs from MyGene.info."""
 
-import warnings
 from os import PathLike
 
 import pandas as pd
@@ -10,8 +9,10 @@ from .._genes.annotation import COLUMNS, annotate
 from .._genes.identifiers import clean_ids
 from .._genes.service import GeneService
 from .._inputs.arguments import listed, read_column
+from .._inputs.storing import check_storable, store, stored_tool
+from .._warn import warn
 
-KEY = "annotate_genes"
+TOOL = "annotate_genes"
 
 
 def annotate_genes(
@@ -45,7 +46,7 @@ def annotate_genes(
         ``"symbol"``, ``"entrez"``, ``"ensembl"``, ``"accession"`` (GenBank), ``"refseq"`` or ``"probe"``
         (Affymetrix, including Hu6800). ``"auto"`` tells each ID's kind from its form.
     key_added
-        Prefix for the new columns, as in ``<key_added>_symbol``.
+        Prefix for the new columns, as in ``<key_added>_symbol``, and the key in `uns`.
     overwrite
         Replace columns of the same name that this function did not write.
     url
@@ -81,9 +82,10 @@ def annotate_genes(
     >>> adata = rs.datasets.all_bcrabl()
     >>> rs.pp.annotate_genes(adata, overwrite=True)  # doctest: +SKIP
     """
+    key = check_storable(adata, key_added, TOOL, copy=copy)
     service = GeneService(species, url, cache, timeout)
     columns = [f"{key_added}_{column}" if key_added else column for column in COLUMNS]
-    ours = set(adata.uns.get(KEY, {}).get("columns", []))
+    ours = set(adata.uns[key]["params"]["var_columns"]) if stored_tool(adata.uns.get(key)) else set()
     taken = [column for column in columns if column in adata.var and (column not in ours or column == ids)]
     if taken and not overwrite:
         raise ValueError(
@@ -97,13 +99,9 @@ def annotate_genes(
     table.loc[table["annotation"].isna(), "annotation"] = "not found"
     _report_gaps(names, table["annotation"], columns[COLUMNS.index("annotation")])
 
-    adata = adata.copy() if copy else adata
-    adata.var = pd.DataFrame(adata.var).assign(
-        **{name: pd.Categorical(table[column]) for name, column in zip(columns, COLUMNS, strict=True)}
-    )
-    params = {"schema": 1, "species": str(species), "ids": ids or "var_names", "id_type": id_type}
-    adata.uns[KEY] = {"params": params, "columns": sorted(ours | set(columns))}
-    return adata if copy else None
+    params = {"species": str(species), "ids": ids or "var_names", "id_type": id_type}
+    entry = {"params": {"schema": 1, "tool": TOOL, **params}}
+    return store(adata, key, entry, table.astype("category").set_axis(columns, axis=1), copy=copy)
 
 
 def _report_gaps(names: pd.Series, status: pd.Series, column: str) -> None:
@@ -113,7 +111,6 @@ def _report_gaps(names: pd.Series, status: pd.Series, column: str) -> None:
         if outcome != "found"
     ]
     if gaps:
-        warnings.warn(
+        warn(
             f"Of {len(names):,} IDs, these got no gene: {'; '.join(gaps)}. See adata.var[{column!r}].",
-            stacklevel=3,
         )

@@ -1,0 +1,76 @@
+"""Which methods agree on which genes."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+from anndata import AnnData
+
+from .._inputs.arguments import check_choice, check_count
+from ._ranking import ranking
+from ._stored import stored_entry
+
+
+def overlap(
+    adata: AnnData,
+    *,
+    methods: Sequence[str] | None = None,
+    group: str | None = None,
+    n_genes: int = 200,
+    only: str | None = None,
+    gene_symbols: str | None = None,
+    key: str = "rank_genes_robust",
+) -> pd.DataFrame:
+    """Compare the methods' top genes, and find those that one method alone selects.
+
+    Parameters
+    ----------
+    adata
+        Holds a result of :func:`~rsnr_scverse.tl.rank_genes_robust`.
+    methods
+        The methods to compare; by default all that were run.
+    group
+        The class whose ranking to use; by default each.
+    n_genes
+        How many genes to take from the top of each method's ranking.
+    only
+        Keep the genes that this method alone selects.
+    gene_symbols
+        Column of `var` to add.
+    key
+        Where in `uns` the ranking is.
+
+    Returns
+    -------
+    A row per group and selected gene, by best rank: `names`, `group`, `reference`, a boolean column per
+    method, `n_methods`, and `only` (the method, where a single one selects the gene).
+
+    Examples
+    --------
+    >>> import rsnr_scverse as rs
+    >>> adata = rs.datasets.all_bcrabl()
+    >>> rs.tl.rank_genes_robust(adata, "label", n_perms=0)
+    >>> own = rs.get.overlap(adata, only="robust_sam")
+    >>> bool(own["pos"].any())
+    False
+    """
+    check_count(n_genes, "n_genes", 1)
+    if methods is None:
+        methods = stored_entry(adata, key, "rank_genes_robust")["params"]["methods"]
+    methods = list(dict.fromkeys([methods] if isinstance(methods, str) else map(str, methods)))
+    if len(methods) < 2:
+        raise ValueError(f"An overlap needs at least two methods, not {methods}. Rank with more methods.")
+    if only is not None:
+        check_choice(only, methods, "method")
+    top = ranking(adata, method=methods, group=group, gene_symbols=gene_symbols, key=key)
+    top = top.groupby(["method", "group"], observed=True).head(n_genes)
+    top = top.assign(order=pd.factorize(top["group"])[0]).sort_values(["order", "rank"])
+    identity = ["names", *([gene_symbols] if gene_symbols else []), "group", "reference"]
+    table = top.drop_duplicates(["group", "names"])[identity].reset_index(drop=True)
+    genes = pd.MultiIndex.from_frame(table[["group", "names"]])
+    for method in methods:
+        table[method] = genes.isin(
+            pd.MultiIndex.from_frame(top.loc[top["method"] == method, ["group", "names"]])
+        )
+    table["n_methods"] = table[methods].sum(axis=1)
+    table["only"] = table[methods].idxmax(axis=1).where(table["n_methods"] == 1)
+    return table if only is None else table[table["only"] == only].reset_index(drop=True)
