@@ -1,0 +1,49 @@
+"""What the plots of cross-validation share: which setting to show, and how to name it."""
+
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+
+from .._inputs.arguments import check_choice
+from ._style import GREY
+
+METRIC_NAMES = {
+    "error": "Error",
+    "balanced_accuracy": "Balanced accuracy",
+    "roc_auc": "ROC AUC",
+    "tpr": "True positive rate",
+    "tnr": "True negative rate",
+    "fpr": "False positive rate",
+    "mcc": "Matthews correlation",
+}
+
+
+def pick(table: pd.DataFrame, column: str, value: object) -> pd.DataFrame:
+    """Keep the rows of one setting: by default the middle `n_genes`, or the first of anything else."""
+    choices = table[column].unique().tolist()
+    if value is None:
+        value = sorted(choices)[len(choices) // 2] if column == "n_genes" else choices[0]
+    check_choice(value, choices, column)
+    return table[table[column] == value]
+
+
+def panel_size(table: pd.DataFrame) -> str:
+    """Name the number of genes of rows that share it."""
+    size = table["n_genes"].iloc[0]
+    return "tuned number of genes" if size == "auto" else f"{size} gene{'' if size == 1 else 's'}"
+
+
+def draw_guessing(ax: Axes, summary: pd.DataFrame, metric: str, *, vertical: bool) -> list[Line2D]:
+    """Mark what always naming the largest class scores, where that is one number; return legend entries."""
+    levels = {"error": summary["baseline_error"].iloc[0], "roc_auc": 0.5, "mcc": 0.0}
+    if "positive" in summary.attrs:
+        levels["balanced_accuracy"] = 0.5
+    if metric not in levels:
+        return []
+    level, draw = levels[metric], ax.axvline if vertical else ax.axhline
+    low, high = ax.get_xlim() if vertical else ax.get_ylim()
+    text = f"guessing: {level:.2f}"
+    # A line far from the results would squeeze them together.
+    if abs(level - (low + high) / 2) > high - low:
+        return [Line2D([], [], linestyle="", label=text)]
+    return [draw(level, color=GREY, linestyle="--", linewidth=1, label=text)]

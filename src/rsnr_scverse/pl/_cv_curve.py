@@ -1,0 +1,74 @@
+"""A metric against the number of genes."""
+
+from itertools import cycle
+
+from anndata import AnnData
+from matplotlib.axes import Axes
+from matplotlib.ticker import FixedLocator, MaxNLocator
+
+from .. import get
+from .._inputs.arguments import check_choice
+from ._cv_choices import METRIC_NAMES, draw_guessing, pick
+from ._style import MARKERS, add_legend, canvas, colors_of, label
+
+
+def cv_curve(
+    adata: AnnData,
+    *,
+    metric: str = "error",
+    classifier: str | None = None,
+    intervals: bool = False,
+    key: str = "classify",
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw each method's mean result against the number of genes.
+
+    Parameters
+    ----------
+    adata
+        Holds a result of :func:`~rsnr_scverse.tl.classify`.
+    metric
+        A metric of :func:`~rsnr_scverse.get.cv_summary`.
+    classifier
+        One of the classifiers that were tried; by default the first.
+    intervals
+        Shade the 95% interval of the error.
+    key
+        Where in `uns` the result is.
+    ax
+        Axes to draw on.
+
+    Returns
+    -------
+    The Axes.
+
+    Examples
+    --------
+    >>> import rsnr_scverse as rs
+    >>> adata = rs.datasets.all_bcrabl()
+    >>> rs.tl.classify(adata, "label", classifiers="lda", n_genes=(2, 5, 10, 20), n_splits=10)
+    >>> ax = rs.pl.cv_curve(adata)
+    """
+    check_choice(metric, METRIC_NAMES, "metric")
+    if intervals and metric != "error":
+        raise ValueError(f"Only the error has intervals. Leave out intervals, or metric={metric!r}.")
+    summary = get.cv_summary(adata, key=key)
+    if "n_genes_chosen" in summary:
+        raise ValueError("A run with n_genes='auto' has no curve. Classify with a list of n_genes.")
+    table = pick(summary, "classifier", classifier)
+    colors = colors_of(table["method"].unique())
+    with canvas(ax, 4, 3, str(table["classifier"].iloc[0])) as ax:
+        lines = []
+        for (method, color), marker in zip(colors.items(), cycle(MARKERS)):
+            rows = table[table["method"] == method].sort_values("n_genes")
+            sizes = rows["n_genes"].to_numpy(int)
+            lines += ax.plot(
+                sizes, rows[metric], color=color, marker=marker, markersize=4, label=label(method)
+            )
+            if intervals:
+                ax.fill_between(sizes, rows["error_low"], rows["error_high"], color=color, alpha=0.1, lw=0)
+        has_room = all(sizes[1:] - sizes[:-1] > (sizes[-1] - sizes[0]) / 14)
+        ax.xaxis.set_major_locator(FixedLocator(sizes) if has_room else MaxNLocator("auto", integer=True))
+        ax.set(xlabel="Number of genes", ylabel=METRIC_NAMES[metric])
+        add_legend(ax, [*lines, *draw_guessing(ax, summary, metric, vertical=False)])
+    return ax

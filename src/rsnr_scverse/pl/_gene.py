@@ -1,0 +1,96 @@
+"""One gene, sample by sample."""
+
+from typing import Any
+
+import numpy as np
+from anndata import AnnData
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+
+from .. import get
+from .._stats.overlap import core_interval
+from ._gene_names import display_names
+from ._rows import Rows
+from ._style import DARK, GREY, add_legend, canvas, dot, shorten
+from ._values import ShownValues
+
+HALF_BAND = 0.36
+
+
+def gene(
+    adata: AnnData,
+    name: str | None = None,
+    *,
+    groupby: str | None = None,
+    layer: str | None = None,
+    use_raw: bool | None = None,
+    gene_symbols: str | None = None,
+    key: str = "rank_genes_robust",
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw one gene's values in each class, with the median, the core interval and the outliers beyond it.
+
+    Parameters
+    ----------
+    adata
+        Holds a result of :func:`~rsnr_scverse.tl.rank_genes_robust`, unless `name` and `groupby` are given.
+    name
+        One of `var_names`, or a symbol, of which the best-ranked probe is shown. By default the top gene.
+    groupby, layer, use_raw
+        The classes and the matrix; by default those of the ranking.
+    gene_symbols
+        Column of `var` with the names to accept and show.
+    key
+        Where in `uns` the ranking is.
+    ax
+        Axes to draw on.
+
+    Returns
+    -------
+    The Axes.
+
+    Examples
+    --------
+    >>> import rsnr_scverse as rs
+    >>> ax = rs.pl.gene(rs.datasets.all_bcrabl(), "1636_g_at", groupby="label")
+    """
+    shown = ShownValues(adata, key, groupby, layer, use_raw)
+    probes = list(shown.var_names) if name is None else shown.find([name], gene_symbols)
+    if name is None or (len(probes) > 1 and key in adata.uns):
+        ranked = get.ranking(adata, key=key).sort_values("rank", kind="stable")["names"]
+        probes = [*ranked[ranked.isin(probes)].head(1), *probes]
+    probe = probes[0]
+    values = shown.read([probe])[:, 0]
+    if np.isnan(values).all():
+        raise ValueError(f"The gene {probe!r} has only missing values. Choose another.")
+    rows = Rows(shown.labels.names)
+    (symbol,) = display_names(adata, [probe], gene_symbols)
+    title = shorten(probe) if symbol == probe else f"{shorten(symbol)} ({shorten(probe)})"
+    jitter = np.random.default_rng(0).uniform(-0.8, 0.8, len(values)) * HALF_BAND
+    size = float(np.clip(4000 / len(values), 3, 16))
+    with canvas(ax, 4.2, max(rows.inches, min(0.4 + 0.55 * len(rows.names), 6)), title) as ax:
+        for code, (level, color) in enumerate(zip(rows.positions, shown.colors, strict=True)):
+            own = (shown.labels.codes == code) & ~np.isnan(values)
+            if own.any():
+                _draw_class(ax, values[own], level, jitter[own], color, size)
+        rows.write_names(ax)
+        ax.set_xlabel("Expression")
+        median = Line2D([], [], color=DARK, marker="|", markersize=10, mew=2, linestyle="", label="median")
+        add_legend(
+            ax, [median, Patch(color=GREY, alpha=0.25, label="core interval"), dot(GREY, "outlier", "x")]
+        )
+    return ax
+
+
+def _draw_class(
+    ax: Axes, values: np.ndarray, level: float, jitter: np.ndarray, color: str, size: float
+) -> None:
+    low, high = core_interval(np.sort(values))
+    inside, heights = (values >= low) & (values <= high), level + jitter
+    band = (level - HALF_BAND, level + HALF_BAND)
+    ax.fill_betweenx(band, low, high, color=color, alpha=0.2, linewidth=0)
+    style: dict[str, Any] = {"color": color, "rasterized": len(values) > 1000}
+    ax.scatter(values[inside], heights[inside], s=size, linewidths=0, **style)
+    ax.scatter(values[~inside], heights[~inside], s=1.6 * size, marker="x", linewidths=size**0.5 / 3, **style)
+    ax.vlines(np.median(values), *band, color=DARK, linewidth=2)

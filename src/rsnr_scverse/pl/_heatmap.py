@@ -1,0 +1,149 @@
+"""Genes by samples, in colour."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import matplotlib as mpl
+import numpy as np
+import pandas as pd
+from anndata import AnnData
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba_array
+from matplotlib.patches import Patch
+
+from .. import get
+from .._inputs.arguments import check_count
+from ..get._gsea_ranks import by_falling_strength, one_method
+from ._gene_names import display_names
+from ._groups import ranking_title
+from ._rows import Rows, rows_per_block
+from ._style import FONT_SIZE, GREY, add_legend, canvas, label, size_in_inches
+from ._values import ShownValues
+
+MOST_COLUMNS = 400
+MOST_CLUSTERED_SAMPLES = 5000
+COLOR_LIMIT = 3
+
+
+def heatmap(
+    adata: AnnData,
+    genes: Iterable[str] | None = None,
+    *,
+    method: str | None = None,
+    group: str | None = None,
+    n_genes: int | None = None,
+    cluster: bool = False,
+    groupby: str | None = None,
+    layer: str | None = None,
+    use_raw: bool | None = None,
+    gene_symbols: str | None = None,
+    key: str = "rank_genes_robust",
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw genes against samples, each gene centred on its median and scaled by its MAD.
+
+    So one outlier cannot wash out a row. Missing values are grey. With over 400 samples, a column is the
+    mean of neighbours of one class.
+
+    Parameters
+    ----------
+    adata
+        Holds a result of :func:`~rsnr_scverse.tl.rank_genes_robust`, unless `genes` and `groupby` are given.
+    genes
+        Names or symbols, at most 300. By default the genes with the largest absolute scores.
+    method, group
+        The ranking to take them from; by default the first method, and each group.
+    n_genes
+        Genes per group; by default 30, or fewer if there are many groups.
+    cluster
+        Order genes and samples by Ward's clustering, which does not see the classes. For up to 5,000 samples.
+    groupby, layer, use_raw
+        The classes and the matrix; by default those of the ranking.
+    gene_symbols
+        Column of `var` with the names to accept and show.
+    key
+        Where in `uns` the ranking is.
+    ax
+        Axes to draw on.
+
+    Returns
+    -------
+    The Axes.
+
+    Examples
+    --------
+    >>> import rsnr_scverse as rs
+    >>> adata = rs.datasets.all_bcrabl()
+    >>> rs.tl.rank_genes_robust(adata, "label", n_perms=0)
+    >>> ax = rs.pl.heatmap(adata, n_genes=20)
+    """
+    shown, title = ShownValues(adata, key, groupby, layer, use_raw), ""
+    if genes is None:
+        top = _top_genes(adata, method, group, n_genes, key)
+        names, title = shown.find(top["names"], None), ranking_title(top)
+    else:
+        names = shown.find([genes] if isinstance(genes, str) else genes, gene_symbols)
+    if not names:
+        raise ValueError("genes is empty. Give at least one, or None for the top of the ranking.")
+    rows, codes = Rows(display_names(adata, names, gene_symbols)), shown.labels.codes
+    if cluster and len(codes) > MOST_CLUSTERED_SAMPLES:
+        raise ValueError(
+            f"Clustering takes at most {MOST_CLUSTERED_SAMPLES:,} samples, not {len(codes):,}. "
+            "Subsample, or leave out cluster."
+        )
+    scores = _robust_z(pd.DataFrame(shown.read(names)))
+    if cluster:
+        gene_order, order = _leaf_order(scores.T), _leaf_order(scores)
+        rows, scores = Rows(rows.names[gene] for gene in gene_order), scores[gene_order]
+        starts_column = np.ones(len(codes), bool)
+    else:
+        order = np.argsort(codes, kind="stable")
+        starts_column = np.arange(len(codes)) % -(-len(codes) // MOST_COLUMNS) == 0
+        starts_column[1:] |= np.diff(codes[order]) != 0
+    image = scores.iloc[order].groupby(np.cumsum(starts_column)).mean().T
+    with canvas(ax, 5, max(rows.inches, 2), title) as ax:
+        _draw(ax, image, to_rgba_array(shown.colors)[codes[order][starts_column]], rows)
+        ax.set_xlabel(f"{len(codes):,} samples")
+        classes = zip(shown.labels.names, shown.colors, strict=True)
+        add_legend(ax, [Patch(color=color, label=label(name)) for name, color in classes], 0.75)
+    return ax
+
+
+def _top_genes(
+    adata: AnnData, method: str | None, group: str | None, n_genes: int | None, key: str
+) -> pd.DataFrame:
+    table = by_falling_strength(get.ranking(adata, method=one_method(method), group=group, key=key))
+    n_genes = rows_per_block(table["group"].nunique(), 30) if n_genes is None else n_genes
+    top = table.groupby("group", observed=True).head(check_count(n_genes, "n_genes", 1))
+    return top.iloc[np.lexsort((top["signed_scores"] < 0, pd.factorize(top["group"])[0]))]
+
+
+def _robust_z(values: pd.DataFrame) -> pd.DataFrame:
+    centred = values - values.median()
+    spread = 1.4826 * centred.abs().median()
+    # Most genes of single-cell data have a MAD of zero.
+    spread = spread.where(spread > 0, centred.std(ddof=0))
+    return (centred / spread.where(spread > 0, 1)).clip(-COLOR_LIMIT, COLOR_LIMIT)
+
+
+def _leaf_order(scores: pd.DataFrame) -> np.ndarray:
+    from scipy.cluster.hierarchy import leaves_list, linkage
+
+    return leaves_list(linkage(scores.fillna(0), "ward")) if len(scores) > 1 else np.zeros(1, int)
+
+
+def _draw(ax: Axes, image: pd.DataFrame, column_colors: np.ndarray, rows: Rows) -> None:
+    strip = (-0.7 - max(0.8, len(image) / 40), -0.7)
+    style: dict[str, Any] = {"aspect": "auto", "interpolation": "nearest"}
+    colormap = mpl.colormaps["PuOr_r"].with_extremes(bad=GREY)
+    cells = ax.imshow(image, colormap, vmin=-COLOR_LIMIT, vmax=COLOR_LIMIT, **style)
+    ax.imshow(column_colors[None], extent=(-0.5, image.shape[1] - 0.5, *strip), **style)
+    rows.write_names(ax)
+    ax.set(xticks=[], ylim=(len(image) - 0.5, strip[0]))
+    ax.spines[:].set_visible(False)
+    width, height = size_in_inches(ax)
+    bar = ax.figure.colorbar(
+        cells, cax=ax.inset_axes((1 + 0.1 / width, 0, 0.12 / width, min(1, 1.6 / height)))
+    )
+    bar.set_label("Robust z-score", fontsize=FONT_SIZE)
+    bar.ax.tick_params(labelsize=FONT_SIZE)

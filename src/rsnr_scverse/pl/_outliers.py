@@ -1,0 +1,71 @@
+"""Where the outliers are."""
+
+from anndata import AnnData
+from matplotlib.axes import Axes
+from matplotlib.patches import Patch
+from matplotlib.ticker import MaxNLocator
+
+from .. import get
+from .._inputs.arguments import check_choice, check_count
+from ._gene_names import display_names
+from ._groups import class_colors
+from ._rows import Rows
+from ._style import DARK, GREY, PALETTE, add_legend, canvas, label
+
+
+def outliers(
+    adata: AnnData,
+    *,
+    by: str = "sample",
+    n_top: int = 25,
+    gene_symbols: str | None = None,
+    key: str = "rank_genes_robust",
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw the samples or genes with most outlying values. A sample far above the rest may be a bad array.
+
+    Parameters
+    ----------
+    adata
+        Holds a result of :func:`~rsnr_scverse.tl.rank_genes_robust`.
+    by
+        Count per ``"sample"`` or per ``"gene"``.
+    n_top
+        How many to show.
+    gene_symbols
+        Column of `var` with the names to show.
+    key
+        Where in `uns` the ranking is.
+    ax
+        Axes to draw on.
+
+    Returns
+    -------
+    The Axes.
+
+    Examples
+    --------
+    >>> import rsnr_scverse as rs
+    >>> adata = rs.datasets.all_bcrabl()
+    >>> rs.tl.rank_genes_robust(adata, "label", n_perms=0)
+    >>> ax = rs.pl.outliers(adata)
+    """
+    check_choice(by, ("sample", "gene"), "by")
+    table = get.outliers(adata, by="sample" if by == "sample" else "gene", key=key)
+    top = table.head(check_count(n_top, "n_top", 1))
+    if by == "sample":
+        rows, known = Rows(top["sample"]), class_colors(adata, adata.uns[key]["params"]["groupby"])
+        colors = [known.get(name, GREY) for name in top["group"]]
+        classes = top["group"].drop_duplicates().sort_values()
+        handles = [Patch(color=known.get(name, GREY), label=label(name)) for name in classes]
+    else:
+        rows, colors, handles = Rows(display_names(adata, top["names"], gene_symbols)), [PALETTE[0]], []
+    with canvas(ax, 3.6, rows.inches, f"Most outliers: {len(top):,} of {len(table):,} {by}s") as ax:
+        ax.barh(rows.positions, top["n_outliers"], color=colors)
+        rows.write_names(ax)
+        typical = table["n_outliers"].median()
+        median = ax.axvline(typical, color=DARK, ls="--", lw=1, label=f"median of all: {typical:g}")
+        ax.set(xlabel="Outlying values", xlim=(0, 1.05 * max(1, top["n_outliers"].max())))
+        ax.xaxis.set_major_locator(MaxNLocator(5, integer=True))
+        add_legend(ax, [*handles, median])
+    return ax

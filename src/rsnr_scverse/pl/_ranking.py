@@ -1,0 +1,94 @@
+"""The top genes of a ranking."""
+
+from anndata import AnnData
+from matplotlib.axes import Axes
+from matplotlib.patches import Patch
+
+from .. import get
+from .._inputs.arguments import check_choice, check_count
+from ..get._gsea_ranks import by_falling_strength, one_method
+from ._gene_names import display_names
+from ._groups import contrast_names, ranking_title, score_name, side_colors
+from ._rows import Rows, rows_per_block
+from ._style import DARK, GREY, add_legend, canvas, label
+
+GREEDY_HATCH = "/////"
+
+
+def ranking(
+    adata: AnnData,
+    *,
+    method: str | None = None,
+    group: str | None = None,
+    n_genes: int | None = None,
+    by: str = "rank",
+    gene_symbols: str | None = None,
+    key: str = "rank_genes_robust",
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw the signed scores of the top genes, with their adjusted p-values.
+
+    Members of the greedy subset are hatched: they are there to cover samples, and may have no effect.
+
+    Parameters
+    ----------
+    adata
+        Holds a result of :func:`~rsnr_scverse.tl.rank_genes_robust`.
+    method
+        One of the methods that were run; by default the first.
+    group
+        The class to show; by default each, in a block of its own.
+    n_genes
+        Genes per group; by default 20, or fewer if there are many groups.
+    by
+        Order by the method's ``"rank"``, or by absolute ``"score"``.
+    gene_symbols
+        Column of `var` with the names to show.
+    key
+        Where in `uns` the ranking is.
+    ax
+        Axes to draw on.
+
+    Returns
+    -------
+    The Axes.
+
+    Examples
+    --------
+    >>> import rsnr_scverse as rs
+    >>> adata = rs.datasets.all_bcrabl()
+    >>> rs.tl.rank_genes_robust(adata, "label", n_perms=0)
+    >>> ax = rs.pl.ranking(adata, method="rsnr_mad")
+    """
+    check_choice(by, ("rank", "score"), "by")
+    table = get.ranking(adata, method=one_method(method), group=group, key=key)
+    n_groups = table["group"].nunique()
+    n_genes = rows_per_block(n_groups, 20) if n_genes is None else check_count(n_genes, "n_genes", 1)
+    table = (
+        (by_falling_strength(table) if by == "score" else table).groupby("group", observed=True).head(n_genes)
+    )
+    rows = Rows(display_names(adata, table["names"], gene_symbols), contrast_names(table))
+    sides = {
+        row["group"]: side_colors(adata, key, row) for _, row in table.drop_duplicates("group").iterrows()
+    }
+    colors = [sides[row.group][row.signed_scores < 0] for row in table.itertuples()]
+    with canvas(ax, 3.6, rows.inches, ranking_title(table)) as ax:
+        bars = ax.barh(rows.positions, table["signed_scores"], color=colors, edgecolor="white", linewidth=0)
+        for bar, is_greedy in zip(bars, table["greedy"], strict=True):
+            bar.set_hatch(GREEDY_HATCH if is_greedy else "")
+        ax.axvline(0, color=DARK, linewidth=0.8)
+        ax.set_xlabel(score_name(table))
+        rows.write_names(ax)
+        notes_inches = 0.05
+        if table["pvals_adj"].notna().any():
+            notes_inches = rows.write_notes(ax, [f"{p:.2g}" for p in table["pvals_adj"]], "Adjusted p")
+        handles = []
+        if n_groups == 1:
+            classes = zip(table.iloc[0][["group", "reference"]], *sides.values(), strict=True)
+            handles = [Patch(color=color, label=f"higher in {label(name, 24)}") for name, color in classes]
+        if table["greedy"].any():
+            handles.append(
+                Patch(facecolor=GREY, edgecolor="white", hatch=GREEDY_HATCH, label="greedy subset")
+            )
+        add_legend(ax, handles, notes_inches)
+    return ax

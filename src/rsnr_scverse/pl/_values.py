@@ -1,0 +1,57 @@
+"""Expression values for plots, from the matrix and classes that a ranking used."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+from anndata import AnnData
+
+from .._blocks import open_genes
+from .._inputs.arguments import listed
+from .._inputs.expression import choose_matrix
+from .._inputs.labels import read_classes
+from ..get._gene_ids import gene_ids
+from ..get._stored import stored_entry
+from ._groups import class_colors
+
+
+class ShownValues:
+    """The labelled samples of `adata`. Arguments that are `None` follow the ranking under `key`."""
+
+    def __init__(
+        self, adata: AnnData, key: str, groupby: str | None, layer: str | None, use_raw: bool | None
+    ) -> None:
+        needs_ranking = groupby is None or key in adata.uns
+        params = stored_entry(adata, key, "rank_genes_robust")["params"] if needs_ranking else {}
+        if layer is None and use_raw is None:
+            layer, use_raw = params.get("layer"), params.get("use_raw")
+        groupby = params["groupby"] if groupby is None else groupby
+        self.adata = adata
+        self.matrix, var = choose_matrix(adata, layer, bool(use_raw))
+        self.var_names = var.index
+        if not self.var_names.is_unique:
+            raise ValueError("var_names are not unique. Call adata.var_names_make_unique() first.")
+        self.labels = read_classes(adata, groupby)
+        if not self.labels.names:
+            raise ValueError(f"No sample has a label in adata.obs[{groupby!r}]. Choose another groupby.")
+        colors = class_colors(adata, groupby)
+        self.colors = [colors[name] for name in self.labels.names]
+
+    def find(self, genes: Iterable[str], gene_symbols: str | None) -> list[str]:
+        """Return the `var_names` that names or symbols stand for; a symbol gives all its probes."""
+        genes = [str(gene) for gene in genes]
+        symbols = gene_ids(self.adata, self.var_names, gene_symbols)
+        probes = symbols[symbols.isin(genes)].pipe(lambda found: found.index.groupby(found.to_numpy()))
+        if absent := [gene for gene in genes if gene not in self.var_names and gene not in probes]:
+            raise KeyError(
+                f"adata has no gene {listed(absent, 5)}. Give var_names, such as "
+                f"{listed(self.var_names[:2])}, or entries of the column passed as gene_symbols."
+            )
+        return list(dict.fromkeys(name for gene in genes for name in probes.get(gene, [gene])))
+
+    def read(self, names: list[str]) -> np.ndarray:
+        """Return samples × genes, with infinite values as missing."""
+        positions = self.var_names.get_indexer(pd.Index(names))
+        distinct, order = np.unique(positions, return_inverse=True)
+        values = open_genes(self.matrix, self.labels.rows, distinct).columns(order)
+        return np.where(np.isfinite(values), values, np.nan)
