@@ -57,7 +57,7 @@ def test_logistic_weights_are_at_the_penalised_optimum(n_classes):
     residuals = np.eye(n_classes)[codes] - softmax(CLASSIFIERS["logistic"].score(state, values))
     # Two classes share one vector of weights, half for each.
     weights = state["weights"] * (2 if n_classes == 2 else 1)
-    np.testing.assert_allclose(0.3 * residuals.T @ values, weights, atol=0.005)
+    np.testing.assert_allclose(0.1 * residuals.T @ values, weights, atol=0.005)
 
 
 def test_solver_for_many_samples_agrees_with_the_exact_one(monkeypatch):

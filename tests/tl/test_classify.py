@@ -15,10 +15,10 @@ from sklearn.svm import SVC
 from toy_cohorts import cohort
 
 import rsnr_scverse as rs
-from rsnr_scverse._models import trials
+from rsnr_scverse._models import reading, trials
 
 QUICK = {
-    "methods": ["robust_sam", "pos"],
+    "methods": ["consensus", "pos"],
     "classifiers": ["svm", "rf", "knn"],
     "n_genes": [3, 6],
     "n_splits": 4,
@@ -89,7 +89,8 @@ def test_duplicated_patients_leak_unless_split_by_keeps_them_together():
         together.append(rs.get.cv_summary(classified(twice, split_by="patient", **options)))
     accuracies = pd.concat(together)["balanced_accuracy"]
     assert abs(accuracies.mean() - 0.5) < 3 * accuracies.sem()
-    assert pd.concat(apart)["balanced_accuracy"].mean() > 0.75
+    leaky = pd.concat(apart)["balanced_accuracy"]
+    assert leaky.mean() - 0.5 > 6 * leaky.sem()
 
 
 @pytest.mark.parametrize(("n_informative", "effect", "fewest", "most"), [(4, 5, 5, 5), (150, 0.45, 20, 50)])
@@ -114,8 +115,12 @@ def test_threads_batches_and_storage_change_nothing(monkeypatch):
     expected = scores(adata, n_jobs=1)
     for storage in (sparse.csr_matrix, sparse.csc_array, np.asfortranarray):
         pd.testing.assert_frame_equal(scores(ad.AnnData(storage(adata.X), adata.obs, adata.var)), expected)
-    for limit in ("MOST_READ_AT_ONCE", "WORK_IN_A_BATCH", "LARGE_TRIAL"):
-        monkeypatch.setattr(trials, limit, 1)
+    for module, limit in (
+        (reading, "MOST_VALUES_AT_ONCE"),
+        (trials, "WORK_IN_A_BATCH"),
+        (trials, "LARGE_TRIAL"),
+    ):
+        monkeypatch.setattr(module, limit, 1)
         pd.testing.assert_frame_equal(scores(adata, n_jobs=2), expected, check_exact=True)
 
 

@@ -13,9 +13,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._blocks import open_genes
 from .._inputs.arguments import check_count, listed
-from .._ranking import check_methods
 from .preprocessing import CLIP_MADS, OUTLIER_MADS, clean, fit_cleaning
-from .selection import choose_genes
+from .selection import choose_genes, read_methods
 
 
 class _NeedsLabels(BaseEstimator):
@@ -79,7 +78,7 @@ class RobustSelector(SelectorMixin, _NeedsLabels):
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Choose genes from the values `X` and the classes `y`."""
-        methods = check_methods([self.method])
+        methods = read_methods([self.method])
         n_genes = check_count(self.n_genes, "n_genes", 1)
         values, classes, codes = self._read_training(X, y, accept_sparse=("csr", "csc"))
         if len(classes) < 2:

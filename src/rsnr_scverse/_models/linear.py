@@ -4,7 +4,7 @@ import numpy as np
 
 from .fitting import State, Training, two_sided
 
-LOGISTIC_C = 0.3
+LOGISTIC_C = 0.1
 
 
 def _class_means(training: Training, values: np.ndarray) -> np.ndarray:

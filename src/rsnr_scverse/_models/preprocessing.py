@@ -9,8 +9,8 @@ from .fitting import State
 Preprocess = Literal["robust", "standard"] | None
 MODES = ("robust", "standard", None)
 
-OUTLIER_MADS = 8.0
-CLIP_MADS = 2.0
+OUTLIER_MADS = 5.0
+CLIP_MADS = 1.0
 _MAD_TO_SD = 1.4826
 
 

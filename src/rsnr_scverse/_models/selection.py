@@ -1,12 +1,23 @@
-"""Gene selection as the classifiers use it: any ranking method, or the consensus of several."""
+"""Gene selection as the classifiers use it: any ranking method, or the consensus of three."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from .._blocks import GeneSource
-from .._inputs.arguments import check_count
-from .._ranking import select_genes
+from .._inputs.arguments import check_choice, check_count
+from .._ranking import METHODS, select_genes
+from .consensus import select_by_consensus
+
+CONSENSUS = "consensus"
+
+
+def read_methods(methods: str | Iterable[str]) -> list[str]:
+    """Check the names of methods, and drop repeats."""
+    names = list(methods) if isinstance(methods, Iterable) and not isinstance(methods, str) else [methods]
+    for name in names or [""]:
+        check_choice(name, [*METHODS, CONSENSUS], "method")
+    return list(dict.fromkeys(names))
 
 
 def check_n_genes(n_genes: object, available: int) -> int:
@@ -29,14 +40,20 @@ def choose_genes(
     description: str | None = None,
 ) -> np.ndarray:
     """Give gene positions as methods × splits × genes, best first, each split from its own training part."""
-    chosen = select_genes(
-        source,
-        codes,
-        training,
-        methods=methods,
-        n_genes=n_genes,
-        greedy=greedy,
-        n_jobs=n_jobs,
-        description=description,
-    )
+    chosen = {}
+    if ranked := [method for method in methods if method != CONSENSUS]:
+        chosen = select_genes(
+            source,
+            codes,
+            training,
+            methods=ranked,
+            n_genes=n_genes,
+            greedy=greedy,
+            n_jobs=n_jobs,
+            description=description,
+        )
+    if CONSENSUS in methods:
+        chosen[CONSENSUS] = select_by_consensus(
+            source, codes, training, n_genes=n_genes, n_jobs=n_jobs, description=description
+        )
     return np.stack([chosen[method] for method in methods])

@@ -1,24 +1,22 @@
 """Fitting and testing many small models, in batches that can go to a thread or to a cluster."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import chain
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from .._blocks import GeneSource
 from .._parallel import with_progress
 from .fitting import Classifier
 from .metrics import log_odds, roc_auc
 from .model import apply_model, fit_models
 from .preprocessing import Preprocess
+from .reading import read_gene_sets
 from .splits import Splits
 
-if TYPE_CHECKING:
-    from .._blocks import GeneSource
-
-# All three are counts of expression values.
-MOST_READ_AT_ONCE = 32_000_000
+# Both are counts of expression values.
 WORK_IN_A_BATCH = 150_000
 LARGE_TRIAL = 100_000
 
@@ -43,17 +41,17 @@ class Outcome(NamedTuple):
     roc_auc: float
 
 
-class _Batch(NamedTuple):
-    """Trials with all that they need. `values` has a column for each of the sorted `genes`."""
+class _Task(NamedTuple):
+    """A trial with all that it needs."""
 
-    trials: list[Trial]
-    parts: dict[int, tuple[np.ndarray, np.ndarray]]
-    genes: np.ndarray
+    trial: Trial
     values: np.ndarray
+    training: np.ndarray
+    test: np.ndarray
 
 
 def run_trials(
-    source: "GeneSource",
+    source: GeneSource,
     codes: np.ndarray,
     splits: Splits,
     trials: Sequence[Trial],
@@ -71,53 +69,26 @@ def run_trials(
     return chain.from_iterable(with_progress(done, total, description, size=len))
 
 
-def _batches(source: "GeneSource", splits: Splits, trials: Iterable[Trial]) -> Iterator[_Batch]:
-    n_samples = source.shape[0]
-    for read_together in _group_by_genes(trials, MOST_READ_AT_ONCE // n_samples):
-        genes = _genes_of(read_together)
-        values = source.columns(genes)
-        for batch in _group_by_work(read_together, n_samples):
-            own = _genes_of(batch)
-            parts = {trial.split: (splits.training[trial.split], splits.test[trial.split]) for trial in batch}
-            yield _Batch(batch, parts, own, values[:, genes.searchsorted(own)])
-
-
-def _genes_of(trials: list[Trial]) -> np.ndarray:
-    return np.unique(np.concatenate([trial.genes for trial in trials]))
-
-
-def _group_by_genes(trials: Iterable[Trial], most_genes: int) -> Iterator[list[Trial]]:
-    group: list[Trial] = []
-    genes: set[int] = set()
-    for trial in trials:
-        genes.update(trial.genes.tolist())
-        if group and len(genes) > most_genes:
-            yield group
-            group, genes = [], set(trial.genes.tolist())
-        group.append(trial)
-    yield group
-
-
-def _group_by_work(trials: Iterable[Trial], n_samples: int) -> Iterator[list[Trial]]:
-    group: list[Trial] = []
+def _batches(source: GeneSource, splits: Splits, trials: Sequence[Trial]) -> Iterator[list[_Task]]:
+    batch: list[_Task] = []
     work = 0
-    for trial in trials:
-        group.append(trial)
+    for trial, values in zip(trials, read_gene_sets(source, (trial.genes for trial in trials)), strict=True):
+        batch.append(_Task(trial, values, splits.training[trial.split], splits.test[trial.split]))
         for classifier in trial.classifiers:
             # The time of a user's estimator is unknown, so it fills a batch.
-            work += WORK_IN_A_BATCH if classifier.decide else 500 + n_samples * len(trial.genes)
+            work += WORK_IN_A_BATCH if classifier.decide else 500 + values.size
         if work >= WORK_IN_A_BATCH:
-            yield group
-            group, work = [], 0
-    if group:
-        yield group
+            yield batch
+            batch, work = [], 0
+    if batch:
+        yield batch
 
 
-def _run_batch(batch: _Batch, codes: np.ndarray, preprocess: Preprocess, n_jobs: int | None) -> list[Outcome]:
+def _run_batch(
+    batch: list[_Task], codes: np.ndarray, preprocess: Preprocess, n_jobs: int | None
+) -> list[Outcome]:
     outcomes = []
-    for trial in batch.trials:
-        training, test = batch.parts[trial.split]
-        values = batch.values[:, batch.genes.searchsorted(trial.genes)]
+    for trial, values, training, test in batch:
         models = fit_models(
             values[training],
             codes[training],

@@ -15,8 +15,8 @@ from .._models.classifiers import read_classifiers
 from .._models.evaluation import Experiment, Plan, Tally, cross_validate
 from .._models.fitting import one_blas_thread
 from .._models.preprocessing import MODES
+from .._models.selection import read_methods
 from .._models.splits import Splits, count_classes
-from .._ranking import check_methods
 from ._cv_splits import make_splits
 from ._experiment import as_params, as_texts, read_sizes, read_units
 
@@ -57,7 +57,8 @@ def classify(
     groupby
         The column of `obs` that holds the classes.
     methods
-        How to choose genes: any methods of :func:`~rsnr_scverse.tl.rank_genes_robust`.
+        How to choose genes: any methods of :func:`~rsnr_scverse.tl.rank_genes_robust`, or `"consensus"`,
+        the default of :func:`~rsnr_scverse.tl.fit_panel`.
     classifiers
         Any of `"svm"`, `"svm_rbf"`, `"knn"`, `"rf"`, `"lda"`, `"nb"`, `"logistic"` and `"ensemble"`,
         or a mapping of your own names to these or to scikit-learn estimators. An estimator sees the
@@ -121,7 +122,7 @@ def classify(
     """
     key = check_storable(adata, key_added, "classify", copy=copy)
     check_choice(preprocess, MODES, "preprocess")
-    methods = check_methods(methods)
+    methods = read_methods(methods)
     labels = read_labels(adata, groupby, groups)
     positive_code = _read_positive(positive, labels)
     units = read_units(adata, split_by, labels)

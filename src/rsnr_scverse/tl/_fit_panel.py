@@ -17,7 +17,7 @@ from .._models.fitting import one_blas_thread
 from .._models.model import fit_models
 from .._models.preprocessing import MODES
 from .._models.scale_check import describe_scale
-from .._ranking import check_methods
+from .._models.selection import read_methods
 from ._experiment import as_params, as_texts, read_sizes, read_units
 
 
@@ -25,7 +25,7 @@ def fit_panel(
     adata: AnnData,
     groupby: str,
     *,
-    method: str = "robust_sam",
+    method: str = "consensus",
     classifier: str = "ensemble",
     n_genes: int | Literal["auto"] = 20,
     groups: Literal["all"] | Sequence[str] = "all",
@@ -52,10 +52,11 @@ def fit_panel(
     groupby
         The column of `obs` that holds the classes.
     method
-        How to choose genes: one of the `methods` of :func:`~rsnr_scverse.tl.classify`.
+        How to choose genes: one of the `methods` of :func:`~rsnr_scverse.tl.classify`. `"consensus"`
+        combines robust SAM, RSNR and POS, and avoids redundant genes.
     classifier
-        One of its named `classifiers`. `"knn"` stores the panel genes' values of all samples, and
-        `"svm_rbf"` those of some.
+        One of its named `classifiers`. `"ensemble"` averages a forest and a logistic regression.
+        `"knn"` stores the panel genes' values of all samples, and `"svm_rbf"` those of some.
     n_genes
         The number of genes, in total over all classes. `"auto"` picks 5, 10, 20, 30 or 50 by five-fold
         cross-validation.
@@ -88,7 +89,7 @@ def fit_panel(
     key = check_storable(adata, key_added, "fit_panel", copy=copy, default="panel")
     check_choice(preprocess, MODES, "preprocess")
     _check_single(method, classifier, n_genes)
-    methods = check_methods(method)
+    methods = read_methods(method)
     labels = read_labels(adata, groupby, groups)
     units = read_units(adata, split_by, labels)
     classifiers = list(read_classifiers(classifier, len(units)).values())
