@@ -1,0 +1,136 @@
+"""What the text in a cell means: a number, a missing value or a label."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+# "None", "-" and "Na" are left out, as they are real labels.
+MISSING = frozenset(["", "NA", "na", "N/A", "n/a", "NaN", "nan", "NULL", "null", "#N/A", "<NA>"])
+MISSING_NUMBER = MISSING | {"None", "Null", "NAN", "N.A.", "n.a.", "#NA"}
+BOOLEANS = {"TRUE": True, "True": True, "true": True, "FALSE": False, "False": False, "false": False}
+NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity|nan)$"
+NUMBER_LIKE = re.compile(r"(?i)[\W\d]*\d[\W\d]*(e[+-]?\d+)?|[+-]?inf")
+OTHER_MARK = {".": ",", ",": "."}
+
+
+class NotANumberError(ValueError):
+    """The cell at a position holds something else."""
+
+    def __init__(self, position: int) -> None:
+        self.position = position
+
+
+@dataclass(frozen=True)
+class NumberStyle:
+    """How a table writes its numbers."""
+
+    decimal: str = "."
+    grouped: bool = False
+    """Whether the other mark is known to group thousands."""
+    missing: tuple[str, ...] = ()
+
+
+def infer_style(
+    cells: Iterable[str], usual: str, stated: str | None, missing: tuple[str, ...]
+) -> NumberStyle:
+    """Settle the decimal mark from example cells; `usual` is the one that goes with the delimiter."""
+    if stated is not None:
+        return NumberStyle(stated, True, missing)
+    numbers = {cell for cell in cells if re.fullmatch(r"[+-]?[\d.,]*\d([eE][+-]?\d+)?", cell)}
+    marked = {mark: [cell for cell in numbers if mark in cell] for mark in OTHER_MARK}
+    for mark in (usual, OTHER_MARK[usual]):
+        grouping = re.compile(_grouping(mark))
+        if any(not grouping.match(cell) for cell in marked[mark]):
+            return NumberStyle(mark, True, missing)
+    unusual = OTHER_MARK[usual]
+    if marked[unusual] and len(marked[unusual]) < len(numbers):
+        raise ValueError(
+            f"In {min(marked[unusual])!r}, the {unusual!r} may be a decimal mark or group thousands. "
+            "State the decimal mark with decimal='.' or decimal=','."
+        )
+    return NumberStyle(unusual if marked[unusual] else usual, False, missing)
+
+
+def _grouping(mark: str) -> str:
+    return rf"^[+-]?[1-9]\d{{0,2}}([{mark}]\d{{3}})+([{OTHER_MARK[mark]}]\d*)?$"
+
+
+def parse_numbers(cells: pa.StringArray, wanted: np.ndarray, style: NumberStyle) -> np.ndarray:
+    """Convert the cells that a mask picks; the others become NaN."""
+    values = np.full(len(cells), np.nan)
+    if style.decimal == "." and not style.missing and cells.offset == 0:
+        # Nearly every cell that ends in a digit is a plain number, which needs no cleaning and no copy.
+        _, offsets, data = cells.buffers()
+        bounds = np.frombuffer(offsets, np.int32, len(cells) + 1)
+        if bounds[-1] > 0:
+            last = np.frombuffer(data, np.uint8).take(bounds[1:] - 1)
+            plain = wanted & (last - ord("0") < 10) & (bounds[1:] > bounds[:-1])
+            validity = pa.py_buffer(np.packbits(plain, bitorder="little"))
+            picked = pa.Array.from_buffers(pa.string(), len(cells), [validity, offsets, data])
+            try:
+                values = picked.cast(pa.float64()).to_numpy(zero_copy_only=False, writable=True)
+                wanted = wanted & ~plain
+            except pa.ArrowInvalid:
+                pass
+    positions = np.flatnonzero(wanted)
+    if positions.size:
+        text = _clean_numbers(cells.take(positions), style)
+        first_wrong = pc.index(pc.match_substring_regex(text, NUMBER), False).as_py()
+        if first_wrong >= 0:
+            raise NotANumberError(int(positions[first_wrong]))
+        values[positions] = text.cast(pa.float64()).to_numpy(zero_copy_only=False)
+    return values
+
+
+def _clean_numbers(cells: pa.StringArray, style: NumberStyle) -> pa.StringArray:
+    text = pc.utf8_trim_whitespace(cells)
+    text = pc.if_else(pc.is_in(text, pa.array([*MISSING_NUMBER, *style.missing])), None, text)
+    text = pc.replace_substring(text, "\N{MINUS SIGN}", "-")
+    other = OTHER_MARK[style.decimal]
+    if style.grouped:
+        grouped = pc.match_substring_regex(text, _grouping(other))
+        text = pc.if_else(grouped, pc.replace_substring(text, other, ""), text)
+    if style.decimal == ",":
+        text = pc.replace_substring(pc.replace_substring(text, ".", "?"), ",", ".")
+    return text
+
+
+def annotation_column(name: str, cells: Sequence[str], style: NumberStyle) -> Any:
+    """Give a column of annotations the type that loses nothing: IDs and codes such as 007 stay text."""
+    absent = MISSING.union(style.missing)
+    texts = [None if cell in absent else cell for cell in map(str.strip, cells)]
+    present = {text for text in texts if text is not None}
+    if present and present <= BOOLEANS.keys():
+        return nullable(pd.array([BOOLEANS.get(text or "") for text in texts], dtype="boolean"))
+    is_id = re.search(r"(?i:(\b|_|gene|sample|patient)ids?$|entrez)|[a-z]I[Dd]$", name)
+    if is_id or any(re.match(r"[+-]?0\d|\d{16,}$|\d+[eE]\d+$", text) for text in present):
+        return text_column(texts)
+    try:
+        values = parse_numbers(pa.array([text or "" for text in texts], pa.string()), pd.notna(texts), style)
+    except NotANumberError:
+        return text_column(texts)
+    if present and all(re.fullmatch(r"[+-]?\d{1,15}", text) for text in present):
+        return nullable(pd.array(values, dtype="Int64"))
+    return values
+
+
+def nullable(column: Any) -> Any:
+    """Keep pandas' nullable type only where a value is missing."""
+    return column if column.isna().any() else column.to_numpy(column.dtype.numpy_dtype)
+
+
+def text_column(texts: Sequence[str | None]) -> Any:
+    """Make text categorical where it repeats or has gaps, as anndata does on writing."""
+    column = pd.Categorical(texts)
+    return column if len(column.categories) < len(texts) else np.array(texts, dtype=object)
+
+
+def cell_text(cell: object) -> str:
+    """Write a value as a spreadsheet shows it, so that the ID 7 is "7" even if it is stored as a float."""
+    return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)

@@ -1,0 +1,122 @@
+"""Splitting delimited text into cells.
+
+Arrow's string kernels split a block of lines into one flat array. Unlike a CSV reader, which builds an array
+per column, that is as fast for 20,000 columns as for 20.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import chain, islice
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ._files import Options, not_text_message
+from ._grid import Grid, find_header, preview_under
+
+DELIMITERS = ("\t", ";", ",", "|", " ")
+BLOCK_CHARACTERS = 1 << 20
+PREVIEW_LINES = 200
+PREVIEW_CHARACTERS = 1 << 18
+MOST_LINES_IN_A_CELL = 100
+# Private-use characters, which stand in for delimiters and line ends within quotes.
+QUOTED_DELIMITER, QUOTED_LINE_END = "\ue000", "\ue001"
+
+
+def split_lines(text: str, delimiter: str) -> pa.ListArray:
+    """Split text into rows of cells, honouring quotes as spreadsheets and R write them."""
+    text = text.removesuffix("\n")
+    if '"' in text:
+        ends = re.escape(delimiter) + r"\n"
+        quoted = rf'"(?<![^{ends} ]")((?:[^"]++|(?<=\\)"(?![{ends}]|$)|"")*+)"(?= *(?:[{ends}]|$))'
+        text = re.sub(quoted, partial(_unquote, delimiter), text)
+    lines = pa.array(text.split("\n"))
+    if delimiter == " ":
+        rows = pc.ascii_split_whitespace(pc.ascii_trim_whitespace(lines))
+    else:
+        rows = pc.split_pattern(lines, delimiter)
+    for stand_in, character in ((QUOTED_DELIMITER, delimiter), (QUOTED_LINE_END, "\n")):
+        if stand_in in text:
+            rows = pa.ListArray.from_arrays(
+                rows.offsets, pc.replace_substring(rows.values, stand_in, character)
+            )
+    return rows
+
+
+def _unquote(delimiter: str, match: re.Match[str]) -> str:
+    cell = match[1].replace('""', '"').replace('\\"', '"') or " "
+    return cell.replace(delimiter, QUOTED_DELIMITER).replace("\n", QUOTED_LINE_END)
+
+
+def split_cells(text: str, delimiter: str) -> list[list[str]]:
+    """Split a few lines into stripped cells."""
+    return [[cell.strip() for cell in row] for row in split_lines(text, delimiter).to_pylist()]
+
+
+def text_grid(lines: Iterable[str], options: Options) -> Grid:
+    """Find the delimiter and the header of a table."""
+    lines = iter(lines)
+    start = _first_lines(lines)
+    if any("\0" in line for line in start):
+        raise ValueError(not_text_message(options.encoding))
+    delimiter = max(DELIMITERS, key=partial(_regularity, start))
+    position, header = find_header([split_cells(line, delimiter)[0] for line in start])
+    return grid_under(header, chain(start[position + 1 :], lines), delimiter)
+
+
+def grid_under(header: list[str], lines: Iterable[str], delimiter: str = "\t") -> Grid:
+    """Make a grid of the lines under a known header."""
+    lines = iter(lines)
+    start = _first_lines(lines)
+    preview = preview_under(header, split_cells("".join(start), delimiter))
+    split = partial(split_lines, delimiter=delimiter)
+    return Grid(header, preview, _blocks(chain(start, lines)), split, "," if delimiter == ";" else ".")
+
+
+def _first_lines(lines: Iterator[str]) -> list[str]:
+    """Take lines to judge the layout by: many short ones or a few long ones, besides any comments."""
+    taken: list[str] = []
+    n_rows = n_characters = 0
+    for line in lines:
+        taken.append(_with_open_quote_closed(line, lines))
+        n_rows += bool(line.strip()) and not line.startswith("#")
+        n_characters += len(line)
+        if n_rows >= PREVIEW_LINES or (n_characters > PREVIEW_CHARACTERS and n_rows >= 8):
+            break
+    return taken
+
+
+def _with_open_quote_closed(line: str, lines: Iterator[str]) -> str:
+    """Add the lines over which a quoted cell continues."""
+    if line.count('"') % 2 and re.search(r'(^|[\t;,|])"(?:[^"]++|"")*+\Z', line):
+        for following in islice(lines, MOST_LINES_IN_A_CELL):
+            line += following
+            if following.count('"') % 2:
+                break
+    return line
+
+
+def _regularity(lines: list[str], delimiter: str) -> float:
+    """Return the share of lines that a delimiter splits into the most common number of cells."""
+    rows = [line for line in lines if line.strip() and not line.startswith("#")] or lines
+    lengths = pc.list_value_length(split_lines("".join(rows), delimiter)).to_pylist()
+    common, n_common = Counter(reversed(lengths)).most_common(1)[0]
+    n_common += lengths[0] == common - 1 > 1  # R leaves the corner out
+    # Spaces are common within cells, so they count only where nothing else splits the rows.
+    return 0 if common == 1 else n_common / len(lengths) * (0.3 if delimiter == " " else 1)
+
+
+def _blocks(lines: Iterator[str]) -> Iterator[str]:
+    block, n_characters = [], 0
+    for line in lines:
+        if line.isspace():
+            continue
+        block.append(_with_open_quote_closed(line, lines) if '"' in line else line)
+        n_characters += len(line)
+        if n_characters >= BLOCK_CHARACTERS:
+            yield "".join(block)
+            block, n_characters = [], 0
+    if block:
+        yield "".join(block)

@@ -1,0 +1,80 @@
+"""A worksheet as a grid of text."""
+
+import re
+import warnings
+import zipfile
+import zlib
+from datetime import date
+from pathlib import Path
+
+import pyarrow as pa
+
+from .._inputs.arguments import check_choice, listed
+from ._cells import cell_text
+from ._files import Options
+from ._grid import Grid, find_header, preview_under
+
+PREVIEW_ROWS = 200
+BLOCK_CELLS = 200_000
+BYTES_PER_CELL = 32
+
+
+def excel_grid(path: Path, options: Options) -> Grid:
+    """Read the named sheet, or else the first one that is not empty."""
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        _inspect(path, options)
+        with path.open("rb") as stream:
+            workbook = CalamineWorkbook.from_filelike(stream)
+        if options.sheet is not None:
+            check_choice(options.sheet, workbook.sheet_names, "sheet")
+        names = workbook.sheet_names if options.sheet is None else [options.sheet]
+        rows = next(
+            filter(
+                None,
+                (
+                    workbook.get_sheet_by_name(name, load_merged_cells=False).to_python(preserve_errors=True)
+                    for name in names
+                ),
+            ),
+            [],
+        )
+    except (CalamineError, zipfile.BadZipFile, zlib.error) as error:
+        raise ValueError(
+            f"It is a zip archive but no complete xlsx workbook ({error}). Unpack it, or save it again."
+        ) from error
+    start = [[cell_text(cell).strip() for cell in row] for row in rows[:PREVIEW_ROWS]]
+    position, header = find_header(start)
+    body = rows[position + 1 :]
+    if dates := [row[0] for row in body if isinstance(row[0], date)]:
+        warnings.warn(
+            f"IDs in {path.name} are dates: {listed(dates, 5)}. Excel does this to names such as MARCH1 and SEPT2.",
+            stacklevel=2,
+        )
+    step = max(1, BLOCK_CELLS // len(header))
+    blocks = (body[first : first + step] for first in range(0, len(body), step))
+    return Grid(header, preview_under(header, start[position + 1 :]), blocks, _split)
+
+
+def _split(rows: list[list[object]]) -> pa.ListArray:
+    return pa.array([[cell_text(cell) for cell in row] for row in rows])
+
+
+def _inspect(path: Path, options: Options) -> None:
+    """Check the sizes that the workbook claims, and look for cells that calamine would return as empty."""
+    with zipfile.ZipFile(path) as archive:
+        options.check_size(sum(member.file_size for member in archive.infolist()))
+        for name in archive.namelist():
+            if not re.fullmatch(r"xl/worksheets/[^/]+\.xml", name):
+                continue
+            xml = archive.read(name)
+            if corner := re.search(rb'<dimension ref="\w+:([A-Z]+)(\d+)"', xml[:4096]):
+                n_columns = sum((letter - 64) * 26**place for place, letter in enumerate(corner[1][::-1]))
+                options.check_size(BYTES_PER_CELL * n_columns * int(corner[2]))
+            if re.search(rb"</f>(<v ?/>|<v></v>)?</c>", xml):
+                warnings.warn(
+                    f"{Path(name).stem} of {path.name} has formulas with no saved result, which are read as "
+                    "missing. Open and save the workbook in a spreadsheet program to compute them.",
+                    stacklevel=2,
+                )

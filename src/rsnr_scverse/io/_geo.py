@@ -1,0 +1,94 @@
+"""GEO series matrix files."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+
+import pandas as pd
+
+from .._inputs.arguments import listed
+from ._cells import NumberStyle, annotation_column
+from ._delimited import grid_under, split_cells
+from ._files import Options, open_text
+from ._matrix import Matrix, frame_of
+from ._table import read_values
+
+TRUNCATED = "The series matrix is truncated: it has no line '{}'. Download it again."
+SAMPLE_FIELDS = ("title", "source_name_ch1", "source_name_ch2", "organism_ch1", "description", "platform_id")
+SERIES_FIELDS = ("title", "geo_accession", "pubmed_id", "platform_id")
+
+Fields = dict[str, list[list[str]]]
+
+
+def read_series(path: Path, options: Options) -> Matrix:
+    """Read the table, with the samples' characteristics."""
+    # Submitters' free text comes in mixed encodings, and users cannot save the file again.
+    with open_text(path, options.encoding, errors="replace") as lines:
+        fields = _read_fields(lines)
+        table = _table_lines(lines)
+        header = split_cells(next(table, ""), "\t")[0]
+        grid = grid_under(header, table)
+        if not grid.preview:
+            files = [row[0].rsplit("/", 1)[-1] for row in fields["!Series_supplementary_file"] if row]
+            raise ValueError(
+                "This GEO series has an empty expression table, as sequencing series do. Download its matrix "
+                f"from the supplementary files ({listed(files, 5)}) or NCBI's counts from its GEO page, and "
+                f"read that with obs={path.name!r} to add the samples' characteristics."
+            )
+        matrix = read_values(
+            grid, 0, [], [column for column in range(1, len(header)) if header[column]], options
+        )
+    samples = _samples(fields, options)
+    if not samples.index.equals(matrix.columns.index):
+        raise ValueError("The table's columns differ from the line !Sample_geo_accession. Download it again.")
+    series = {key: "; ".join(row[0] for row in fields[f"!Series_{key}"] if row) for key in SERIES_FIELDS}
+    return Matrix(matrix.values, matrix.rows, samples, genes_in_rows=True, source=series)
+
+
+def read_series_samples(path: Path, options: Options) -> pd.DataFrame:
+    """Read only the samples' characteristics."""
+    with open_text(path, options.encoding, errors="replace") as lines:
+        return _samples(_read_fields(lines), options)
+
+
+def _read_fields(lines: Iterator[str]) -> Fields:
+    fields: Fields = defaultdict(list)
+    for line in lines:
+        key, *cells = split_cells(line, "\t")[0]
+        if key == "!series_matrix_table_begin":
+            return fields
+        fields[key].append(cells)
+    raise ValueError(TRUNCATED.format("!series_matrix_table_begin"))
+
+
+def _table_lines(lines: Iterator[str]) -> Iterator[str]:
+    for line in lines:
+        if line.lstrip('" ').startswith("!series_matrix_table_end"):
+            return
+        if not line.endswith("\n"):
+            break
+        if not line.isspace():
+            yield line
+    raise ValueError(TRUNCATED.format("!series_matrix_table_end"))
+
+
+def _samples(fields: Fields, options: Options) -> pd.DataFrame:
+    if not fields["!Sample_geo_accession"]:
+        raise ValueError("It has no line !Sample_geo_accession. Download the series matrix again.")
+    ids = list(filter(None, fields["!Sample_geo_accession"][0]))
+    entries: dict[str, list[list[str]]] = defaultdict(lambda: [[] for _ in ids])
+    for channel, suffix in (("ch1", ""), ("ch2", "_ch2")):
+        # A line may hold a different characteristic for each sample, so each cell is placed by its own key.
+        for row in fields[f"!Sample_characteristics_{channel}"]:
+            for sample, cell in enumerate(row[: len(ids)]):
+                key, colon, value = cell.partition(": " if ": " in cell else ":")
+                if cell:
+                    name = key.strip() if colon else "characteristics"
+                    entries[name + suffix][sample].append(value.strip() if colon else cell)
+    columns = [(name, ["; ".join(dict.fromkeys(cell)) for cell in cells]) for name, cells in entries.items()]
+    for name in SAMPLE_FIELDS:
+        if rows := [(row + [""] * len(ids))[: len(ids)] for row in fields[f"!Sample_{name}"]]:
+            cells = ["; ".join(filter(None, parts)) for parts in zip(*rows, strict=True)]
+            columns.append((name.removesuffix("_ch1"), cells))
+    style = NumberStyle(missing=options.missing)
+    return frame_of([(name, annotation_column(name, cells, style)) for name, cells in columns], ids)

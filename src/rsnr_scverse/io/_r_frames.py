@@ -1,0 +1,130 @@
+"""R's vectors, matrices and data frames as NumPy, SciPy and pandas objects."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from ._cells import nullable, text_column
+from ._files import Options
+from ._matrix import frame_of
+from ._r_value import RValue
+
+MATRIX_CLASSES = {"dgCMatrix", "dgRMatrix", "dgTMatrix", "dgeMatrix"}
+DEEPEST_NESTING = 4
+BYTES_PER_ID = 100
+
+
+def is_matrix(value: RValue) -> bool:
+    """Whether this is a numeric matrix in memory, dense or sparse."""
+    if value.kind in ("INT", "REAL"):
+        return len(value.attribute("dim").numbers()) == 2
+    return not MATRIX_CLASSES.isdisjoint(value.classes)
+
+
+def is_frame(value: RValue) -> bool:
+    """Whether this is a data frame, tibble, data.table or S4Vectors DataFrame."""
+    return "data.frame" in value.classes or bool(value.attribute("nrows") and value.attribute("listData"))
+
+
+def read_matrix(value: RValue, options: Options) -> Any:
+    """Convert a value that `is_matrix`."""
+    if value.kind != "S4":
+        return value.numbers().reshape(value.attribute("dim").numbers().astype(int), order="F")
+    data, rows, columns, pointers, sizes = (
+        value.attribute(slot).numbers() for slot in ("x", "i", "j", "p", "Dim")
+    )
+    shape = tuple(sizes.tolist())
+    options.check_size(BYTES_PER_ID * sum(shape))
+    if "dgeMatrix" in value.classes:
+        return data.reshape(shape, order="F")
+    if "dgTMatrix" in value.classes:
+        return sparse.coo_matrix((data, (rows, columns)), shape).tocsc()
+    if "dgCMatrix" in value.classes:
+        matrix = sparse.csc_matrix((data, rows, pointers), shape)
+    else:
+        matrix = sparse.csr_matrix((data, columns, pointers), shape)
+    matrix.check_format(full_check=True)  # SciPy's kernels trust the indices
+    return matrix
+
+
+def dimnames(value: RValue, axis: int) -> list[str]:
+    """Return the row (0) or column (1) names of a matrix, if it has them."""
+    both = (value.attribute("dimnames") or value.attribute("Dimnames")).items()
+    return both[axis][1].names() if both else []
+
+
+def row_names(frame: RValue) -> list[str]:
+    """Return the row names of a data frame, unless they only count its rows."""
+    names = frame.attribute("row.names") or frame.attribute("rownames")
+    # R stores 1, 2, ..., n as (NA, -n).
+    return [] if names.kind == "INT" and np.isnan(names.numbers()[:1]).any() else names.names()
+
+
+def read_frame(frame: RValue, ids: list[str]) -> pd.DataFrame:
+    """Convert a data frame, or NULL, whose rows have these IDs."""
+    return frame_of(frame_columns(frame, len(ids)), ids)
+
+
+def frame_columns(frame: RValue, n_rows: int, depth: int = 0) -> Iterator[tuple[str, Any]]:
+    """Yield the columns, with nested frames and matrices flattened as R's `as.data.frame` does."""
+    for name, value in frame.items():
+        if is_frame(value) and depth < DEEPEST_NESTING:
+            yield from (
+                (f"{name}.{inner}", column) for inner, column in frame_columns(value, n_rows, depth + 1)
+            )
+        elif is_matrix(value) and value.kind != "S4":
+            columns = read_matrix(value, Options()).T
+            inner_names = dimnames(value, 1) or range(1, len(columns) + 1)
+            for inner, column in zip(inner_names, columns, strict=True):
+                yield (f"{name}.{inner}" if len(columns) > 1 else name), column
+        elif (column := read_vector(value)) is not None and len(column) == n_rows:
+            yield name, column
+
+
+def read_vector(value: RValue) -> Any:
+    """Convert a column. A list of vectors becomes text; what has no tabular form gives `None`."""
+    classes = value.classes
+    if "factor" in classes:
+        return _factor(value)
+    if "Rle" in classes and value.attribute("values").kind != "S4":
+        lengths = value.attribute("lengths").numbers()
+        Options().check_size(8 * lengths.sum(dtype=float))
+        return read_vector(value.attribute("values")).repeat(lengths)
+    if "Date" in classes or "POSIXct" in classes:
+        # As text, because AnnData cannot save times.
+        seconds = value.numbers().astype(float) * (86_400 if "Date" in classes else 1)
+        times = np.where(np.isfinite(seconds), seconds, np.nan).astype("datetime64[s]")
+        texts = np.datetime_as_string(times, unit="D" if "Date" in classes else "s", timezone="UTC")
+        return text_column([None if text == "NaT" else str(text) for text in texts])
+    if "integer64" in classes:
+        whole = value.node.value.view(np.int64)
+        return nullable(pd.arrays.IntegerArray(whole, whole == np.iinfo(np.int64).min))
+    if value.kind == "STR":
+        return text_column(value.strings())
+    if value.kind == "REAL":
+        return value.numbers()
+    if value.kind in ("INT", "LGL"):
+        return nullable(pd.array(value.numbers(), dtype="Int64" if value.kind == "INT" else "boolean"))
+    if value.kind == "VEC" and not is_frame(value):
+        return text_column([";".join(member.names()) or None for _, member in value.items()])
+    if (joined := value.attribute("unlistData")).kind in ("STR", "INT", "REAL"):
+        members, ends = joined.names(), value.attribute("partitioning", "end").numbers().tolist()
+        return text_column(
+            [";".join(members[start:end]) or None for start, end in zip([0, *ends], ends, strict=False)]
+        )
+    return None
+
+
+def _factor(value: RValue) -> pd.Categorical:
+    levels = value.attribute("levels").strings()
+    # addNA() makes NA a level, and old R allowed a level twice.
+    categories = {level: None for level in levels if level is not None}
+    code_of = {level: code for code, level in enumerate(categories)}
+    codes = np.array([-1, *(-1 if level is None else code_of[level] for level in levels)])
+    stored = np.nan_to_num(value.numbers()).astype(np.intp)
+    return pd.Categorical.from_codes(
+        codes[stored], pd.Index(list(categories)), ordered="ordered" in value.classes
+    )
