@@ -248,3 +248,12 @@ def test_result_survives_h5ad_and_zarr_and_is_filtered(adata, tmp_path):
     assert set(kept["term"]) == {"up", "down", "mixed/both"}
     with pytest.raises(KeyError, match="enrich"):
         rs.get.enrichment(adata)
+
+
+def test_stale_result_is_noticed(adata):
+    rs.tl.enrich(adata, SETS, n_genes=10)
+    subset = adata[:, :30].copy()
+    adata.obs["label"] = adata.obs["label"].cat.rename_categories(["x", "y"])
+    for changed in (subset, adata):
+        with pytest.warns(UserWarning, match="run tl.enrich again"):
+            assert len(rs.get.enrichment(changed)) == len(SETS)

@@ -63,8 +63,7 @@ def gsea_ranks(
         for name, rows in table.groupby("group", sort=False, observed=True)
     }
     if wide:
-        # A gene that one contrast could not test has no evidence either way.
-        return pd.DataFrame(scores).fillna(0).T
+        return pd.DataFrame(scores).T
     ((name, series),) = scores.items()
     return series.sort_values(ascending=False, kind="stable").rename(name)
 

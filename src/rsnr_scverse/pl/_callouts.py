@@ -26,7 +26,8 @@ def call_out(ax: Axes, x: np.ndarray, y: np.ndarray, names: Sequence[object]) ->
     span = (right - left) / (1 - sum(lanes))
     ax.set_xlim(left - lanes[0] * span, right + lanes[1] * span)
     for side, edge, inner_end in zip(sides, (lanes[0], 1 - lanes[1]), (1, 0), strict=True):
-        points = side[np.argsort(y[side], kind="stable")]
+        # Of tied points the outermost gets the highest name, so that their lines do not cross.
+        points = side[np.lexsort((np.abs(x[side]), y[side]))]
         for point, level in zip(points, _spread((y[points] - bottom) / (top - bottom), step), strict=True):
             ax.annotate(
                 texts[point],

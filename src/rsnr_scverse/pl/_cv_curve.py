@@ -9,7 +9,7 @@ from matplotlib.ticker import FixedLocator, MaxNLocator
 from .. import get
 from .._inputs.arguments import check_choice
 from ._cv_choices import METRIC_NAMES, draw_guessing, pick
-from ._style import MARKERS, add_legend, canvas, colors_of, label
+from ._style import LINE_STYLES, MARKERS, add_legend, canvas, colors_of, label
 
 
 def cv_curve(
@@ -59,11 +59,18 @@ def cv_curve(
     colors = colors_of(table["method"].unique())
     with canvas(ax, 4, 3, str(table["classifier"].iloc[0])) as ax:
         lines = []
-        for (method, color), marker in zip(colors.items(), cycle(MARKERS)):
+        # Open markers and broken lines let methods with the same results show through each other.
+        for (method, color), marker, style in zip(colors.items(), cycle(MARKERS), cycle(LINE_STYLES)):
             rows = table[table["method"] == method].sort_values("n_genes")
             sizes = rows["n_genes"].to_numpy(int)
             lines += ax.plot(
-                sizes, rows[metric], color=color, marker=marker, markersize=4, label=label(method)
+                sizes,
+                rows[metric],
+                color=color,
+                marker=marker,
+                ls=style,
+                fillstyle="none",
+                label=label(method),
             )
             if intervals:
                 ax.fill_between(sizes, rows["error_low"], rows["error_high"], color=color, alpha=0.1, lw=0)

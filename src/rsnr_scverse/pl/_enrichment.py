@@ -14,6 +14,7 @@ from ._rows import Rows, rows_per_block
 from ._style import LIGHT, PALETTE, add_legend, canvas, colors_of, minus_log10
 
 SOURCE_NAMES = {
+    "custom": "",
     "kegg": "KEGG",
     "go_bp": "GO biological process",
     "go_cc": "GO cellular component",
@@ -88,7 +89,7 @@ def enrichment(
             colors = table["block"].map(colors_of(table["block"].unique()))
             ax.barh(rows.positions, table["overlap"], color=list(colors))
             rows.write_notes(
-                ax, [f"{row.overlap}/{row.n_query}" for row in table.itertuples()], "Of those selected"
+                ax, [f"{row.overlap}/{row.n_query}" for row in table.itertuples()], "Of all selected"
             )
             ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True))
             ax.set_xlabel("Selected genes in the set")
@@ -105,7 +106,7 @@ def _draw_significance(ax: Axes, table: pd.DataFrame, rows: Rows, cutoff: float)
     colors = np.where(table["pvals_adj"] < cutoff, PALETTE[0], LIGHT)
     ax.barh(rows.positions, minus_log10(table["pvals"]), color=list(colors))
     notes = [f"{row.pvals_adj:.2g} ({row.overlap}/{row.set_size})" for row in table.itertuples()]
-    notes_inches = rows.write_notes(ax, notes, "Adjusted p (hits/size)")
+    notes_inches = rows.write_notes(ax, notes, "Adjusted p\n(hits/size)")
     ax.set(xlabel="−log10 p", xlim=(0, None))
     meanings = {PALETTE[0]: f"adjusted p < {cutoff:g}", LIGHT: "not significant"}
     add_legend(

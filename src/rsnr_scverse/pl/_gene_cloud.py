@@ -25,3 +25,11 @@ def draw_cloud(
             ax.scatter(x[chosen], y[chosen], s=8, color=color, linewidths=0, rasterized=True)
             handles.append(dot(color, f"{meaning} ({chosen.sum():,})"))
     return handles
+
+
+def mark_greedy(ax: Axes, x: np.ndarray, y: np.ndarray, table: pd.DataFrame) -> list[Artist]:
+    """Ring the members of the greedy subset, and return the legend entry if there are any."""
+    greedy = table["greedy"].to_numpy(bool)
+    if not greedy.any():
+        return []
+    return [*ax.plot(x[greedy], y[greedy], "o", color="black", fillstyle="none", label="greedy subset")]

@@ -26,7 +26,7 @@ def side_colors(adata: AnnData, key: str, row: pd.Series) -> tuple[str, str]:
 def contrast_names(table: pd.DataFrame) -> pd.Series:
     """Name each row's contrast, as in "tumor vs normal"."""
     pairs = zip(table["group"], table["reference"], strict=True)
-    names = [f"{shorten(group, 24)} vs {shorten(other, 24)}" if other else group for group, other in pairs]
+    names = [f"{shorten(group)} vs {shorten(other)}" if other else group for group, other in pairs]
     return pd.Series(names, index=table.index)
 
 

@@ -50,7 +50,8 @@ def heatmap(
     adata
         Holds a result of :func:`~rsnr_scverse.tl.rank_genes_robust`, unless `genes` and `groupby` are given.
     genes
-        Names or symbols, at most 300. By default the genes with the largest absolute scores.
+        Names or symbols, at most 300. By default the genes with the largest absolute scores or, with
+        several groups, those highest in each.
     method, group
         The ranking to take them from; by default the first method, and each group.
     n_genes
@@ -113,7 +114,11 @@ def _top_genes(
     adata: AnnData, method: str | None, group: str | None, n_genes: int | None, key: str
 ) -> pd.DataFrame:
     table = by_falling_strength(get.ranking(adata, method=one_method(method), group=group, key=key))
-    n_genes = rows_per_block(table["group"].nunique(), 30) if n_genes is None else n_genes
+    n_groups = table["group"].nunique()
+    if n_groups > 1:
+        # What is low in one group is mostly another group's marker, and would be shown twice.
+        table = table.iloc[np.lexsort((table["signed_scores"] <= 0, pd.factorize(table["group"])[0]))]
+    n_genes = rows_per_block(n_groups, 30) if n_genes is None else n_genes
     top = table.groupby("group", observed=True).head(check_count(n_genes, "n_genes", 1))
     return top.iloc[np.lexsort((top["signed_scores"] < 0, pd.factorize(top["group"])[0]))]
 

@@ -1,18 +1,18 @@
 """The top genes of a ranking."""
 
 from anndata import AnnData
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
 from .. import get
 from .._inputs.arguments import check_choice, check_count
 from ..get._gsea_ranks import by_falling_strength, one_method
+from ._gene_cloud import mark_greedy
 from ._gene_names import display_names
 from ._groups import contrast_names, ranking_title, score_name, side_colors
 from ._rows import Rows, rows_per_block
-from ._style import DARK, GREY, add_legend, canvas, label
-
-GREEDY_HATCH = "/////"
+from ._style import DARK, add_legend, canvas, label
 
 
 def ranking(
@@ -28,7 +28,7 @@ def ranking(
 ) -> Axes:
     """Draw the signed scores of the top genes, with their adjusted p-values.
 
-    Members of the greedy subset are hatched: they are there to cover samples, and may have no effect.
+    Members of the greedy subset are marked: they are there to cover samples, and may have no effect.
 
     Parameters
     ----------
@@ -73,22 +73,18 @@ def ranking(
     }
     colors = [sides[row.group][row.signed_scores < 0] for row in table.itertuples()]
     with canvas(ax, 3.6, rows.inches, ranking_title(table)) as ax:
-        bars = ax.barh(rows.positions, table["signed_scores"], color=colors, edgecolor="white", linewidth=0)
-        for bar, is_greedy in zip(bars, table["greedy"], strict=True):
-            bar.set_hatch(GREEDY_HATCH if is_greedy else "")
+        ax.use_sticky_edges = False
+        ax.barh(rows.positions, table["signed_scores"], color=colors)
         ax.axvline(0, color=DARK, linewidth=0.8)
         ax.set_xlabel(score_name(table))
         rows.write_names(ax)
         notes_inches = 0.05
         if table["pvals_adj"].notna().any():
             notes_inches = rows.write_notes(ax, [f"{p:.2g}" for p in table["pvals_adj"]], "Adjusted p")
-        handles = []
+        handles: list[Artist] = []
         if n_groups == 1:
             classes = zip(table.iloc[0][["group", "reference"]], *sides.values(), strict=True)
             handles = [Patch(color=color, label=f"higher in {label(name, 24)}") for name, color in classes]
-        if table["greedy"].any():
-            handles.append(
-                Patch(facecolor=GREY, edgecolor="white", hatch=GREEDY_HATCH, label="greedy subset")
-            )
+        handles += mark_greedy(ax, table["signed_scores"].to_numpy(), rows.positions, table)
         add_legend(ax, handles, notes_inches)
     return ax

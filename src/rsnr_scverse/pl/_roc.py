@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 
 from .. import get
 from ._cv_choices import panel_size, pick
-from ._style import GREY, add_legend, canvas, colors_of, label, shorten
+from ._style import GREY, LINE_STYLES, add_legend, canvas, colors_of, label, shorten
 
 FALSE_POSITIVE_RATES = np.linspace(0, 1, 501)
 
@@ -78,7 +78,7 @@ def roc(
     with canvas(ax, 3.4, 3.4, f"{setting['classifier']}, {panel_size(settings)}: {target}") as ax:
         ax.plot([0, 1], [0, 1], color=GREY, linestyle="--", linewidth=1)
         lines = []
-        for (method, color), style in zip(colors_of(curves).items(), cycle(("-", "--", "-.", ":"))):
+        for (method, color), style in zip(colors_of(curves).items(), cycle(LINE_STYLES)):
             rates = np.mean([np.interp(FALSE_POSITIVE_RATES, *curve) for curve in curves[method]], axis=0)
             area = np.mean([np.trapezoid(tpr, fpr) for fpr, tpr in curves[method]])
             text = f"{label(method)} (AUC {area:.3f})"

@@ -29,7 +29,9 @@ class Rows:
 
     def write_names(self, ax: Axes, most: int = 32) -> None:
         """Label the rows on the left."""
-        texts = [label(text, most) for text in (*self.names, *self.headings.values())]
+        texts = [label(name, most) for name in self.names] + [
+            label(text, 52) for text in self.headings.values()
+        ]
         ax.set_yticks([*self.positions, *self.headings], texts, fontsize=self._font_size(ax))
         for heading in ax.get_yticklabels()[len(self.names) :]:
             heading.set_fontweight("bold")
@@ -40,10 +42,11 @@ class Rows:
         """Add a column of figures on the right, and return its width in inches."""
         side = ax.secondary_yaxis("right")
         side.set_yticks(self.positions, notes, fontsize=self._font_size(ax))
-        side.set_ylabel(title, fontsize=FONT_SIZE)
+        side.set_ylabel(title, fontsize=FONT_SIZE, labelpad=8)
         side.tick_params(length=0)
         side.spines["right"].set_visible(False)
-        return max(text.get_window_extent().width for text in side.get_yticklabels()) / ax.figure.dpi + 0.35
+        widest = max(text.get_window_extent().width for text in side.get_yticklabels())
+        return (widest + side.yaxis.label.get_window_extent().width) / ax.figure.dpi + 0.25
 
     def _font_size(self, ax: Axes) -> float:
         # A user's Axes may be lower than the rows need.

@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
-from matplotlib.transforms import offset_copy
+from matplotlib.transforms import BboxTransformFrom, offset_copy
 from numpy.typing import ArrayLike
 
 # Okabe and Ito's colours, then Paul Tol's muted ones: both are made for colour-blind readers.
@@ -17,6 +17,7 @@ PALETTE = (
     *("#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#332288"),
     *("#882255", "#999933", "#44AA99", "#117733", "#AA4499", "#661100"),
 )
+LINE_STYLES = ("-", "--", "-.", ":")
 MARKERS = "osD^vPX<>ph*d"
 DARK, GREY, LIGHT = "#333333", "#888888", "#CCCCCC"
 FONT_SIZE = 9
@@ -62,7 +63,11 @@ def canvas(ax: Axes | None, width: float, height: float, title: str) -> Iterator
     yield ax
     figure = ax.get_figure(root=True)
     if is_new and figure is not None and (box := ax.get_tightbbox()) is not None:
-        figure.set_size_inches(*np.array(box.size) / figure.dpi + 2 * MARGIN_INCHES)
+        box = box.padded(MARGIN_INCHES * figure.dpi)
+        left, bottom, right, top = ax.bbox.transformed(BboxTransformFrom(box)).extents
+        figure.set_size_inches(box.width / figure.dpi, box.height / figure.dpi)
+        figure.subplots_adjust(left, bottom, right, top)
+        # This keeps making room when the user changes labels or size.
         figure.set_layout_engine("constrained", w_pad=MARGIN_INCHES, h_pad=MARGIN_INCHES)
 
 

@@ -6,12 +6,14 @@ from matplotlib.axes import Axes
 
 from .._inputs.arguments import check_choice, check_count
 from ._callouts import call_out
-from ._gene_cloud import draw_cloud
+from ._gene_cloud import draw_cloud, mark_greedy
 from ._gene_names import display_names
 from ._groups import one_contrast, ranking_title, score_name, side_colors
-from ._style import DARK, add_legend, canvas, dot, minus_log10
+from ._style import add_legend, canvas, minus_log10
 
 LEAST_SHARE_WITH_RATIO = 0.9
+# A class of zeros gives a ratio near 2³⁰, which would squeeze all other genes together.
+LARGEST_LOG_RATIO = 10
 
 
 def volcano(
@@ -66,25 +68,25 @@ def volcano(
     if effect == "auto":
         enough = has_ratio[table["signed_scores"] != 0].mean() >= LEAST_SHARE_WITH_RATIO
         effect = "logfoldchanges" if enough else "scores"
-    column, x_name = "signed_scores", score_name(table)
     if effect == "logfoldchanges":
         if not has_ratio.any():
             raise ValueError(
                 "No gene has a fold change. Pass effect='scores', or rank with an explicit scale."
             )
-        column, x_name = effect, "log2 fold change"
-        x_name += "" if has_ratio.all() else f" ({(~has_ratio).sum():,} genes have none)"
         table = table[has_ratio]
-    x, strength = table[column].to_numpy(), table["signed_scores"].abs().to_numpy()
+        x, x_name = table[effect].clip(-LARGEST_LOG_RATIO, LARGEST_LOG_RATIO).to_numpy(), "log2 fold change"
+        x_name += f", cut at ±{LARGEST_LOG_RATIO}" if (x != table[effect]).any() else ""
+        x_name += "" if has_ratio.all() else f" ({(~has_ratio).sum():,} genes have none)"
+    else:
+        x, x_name = table["signed_scores"].to_numpy(), score_name(table)
+    strength = table["signed_scores"].abs().to_numpy()
     has_pvals = table["pvals"].notna().any()
     y = minus_log10(table["pvals"].fillna(1)) if has_pvals else strength
     top = np.lexsort((-strength, -y))[:n_labels]
     names = display_names(adata, table["names"].iloc[top], gene_symbols)
     with canvas(ax, 5, 3.6, ranking_title(table)) as ax:
         handles = draw_cloud(ax, x, y, table, side_colors(adata, key, table.iloc[0]), pval_cutoff)
-        if (greedy := table["greedy"].to_numpy(bool)).any():
-            ax.scatter(x[greedy], y[greedy], s=22, color=DARK, marker="+", linewidths=0.7)
-            handles.append(dot(DARK, "greedy subset", "+"))
+        handles += mark_greedy(ax, x, y, table)
         ax.set(xlabel=x_name, ylabel="−log10 p" if has_pvals else "Absolute score")
         call_out(ax, x[top], y[top], names)
         add_legend(ax, handles)

@@ -80,7 +80,7 @@ def annotate_genes(
     --------
     >>> import rsnr_scverse as rs
     >>> adata = rs.datasets.all_bcrabl()
-    >>> rs.pp.annotate_genes(adata, overwrite=True)  # doctest: +SKIP
+    >>> rs.pp.annotate_genes(adata)  # doctest: +SKIP
     """
     key = check_storable(adata, key_added, TOOL, copy=copy)
     service = GeneService(species, url, cache, timeout)

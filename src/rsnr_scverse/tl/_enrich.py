@@ -92,7 +92,7 @@ def enrich(
     `None`, or the copy, with
 
     ``uns["enrich"]``
-        `params`, and the `table` that :func:`~rsnr_scverse.get.enrichment` returns.
+        `params`, the `shape` of the data, and the `table` that :func:`~rsnr_scverse.get.enrichment` returns.
 
     Examples
     --------
@@ -118,9 +118,11 @@ def enrich(
     params = {"schema": 1, "tool": "enrich", "gene_sets": list(sources), "background": background}
     if genes is None:
         table = ranking(adata, method=one_method(method), group=group, key=key)
+        tested = pd.Index(table["names"].unique())
         top = None if n_genes is None else check_count(n_genes, "n_genes", 1)
         queries = ranked_queries(table, top, pval_cutoff, direction)
         params |= {"method": str(table["method"].iloc[0]), "direction": direction, "key": key}
+        params["groupby"] = adata.uns[key]["params"]["groupby"]
         params |= {"pval_cutoff": pval_cutoff} if top is None else {"n_genes": top}
     else:
         if n_genes is not None or direction != "both":
@@ -135,7 +137,7 @@ def enrich(
     optional = {"gene_symbols": gene_symbols, "min_size": min_size, "max_size": max_size}
     params |= {name: value for name, value in optional.items() if value is not None}
 
-    ids = gene_ids(adata, queries[0].tested.append([q.tested for q in queries[1:]]).unique(), gene_symbols)
+    ids = gene_ids(adata, tested, gene_symbols)
     tables = []
     for name, source in sources.items():
         sets, spellings = match_sets(adata, source, ids, service)
@@ -146,7 +148,7 @@ def enrich(
 
     text = dict.fromkeys(table.select_dtypes(exclude="number"), object)
     table = table.astype(text).set_axis(pd.RangeIndex(len(table)))
-    return store(adata, result_key, {"params": params, "table": table}, copy=copy)
+    return store(adata, result_key, {"params": params, "shape": list(adata.shape), "table": table}, copy=copy)
 
 
 def _name_sources(gene_sets: GeneSets | Sequence[str | PathLike[str]]) -> dict[str, GeneSets]:
@@ -160,6 +162,12 @@ def _name_sources(gene_sets: GeneSets | Sequence[str | PathLike[str]]) -> dict[s
 def _test_collection(
     name: str, sets: pd.DataFrame, spellings: pd.Series, queries: list[Query], sizes: tuple[int, float]
 ) -> pd.DataFrame:
+    sets = sets[sets.groupby("term")["gene"].transform("size").between(*sizes)]
+    if sets.empty:
+        raise ValueError(
+            f"No set of {name!r} has between {sizes[0]} and {sizes[1]} of the tested genes. "
+            "Change min_size or max_size."
+        )
     genes = matching_form(spellings)
     tables, skipped = [], []
     for order, query in enumerate(queries):
@@ -167,15 +175,7 @@ def _test_collection(
         if chosen.empty:
             skipped.append(query.group)
             continue
-        background = genes[genes.index.isin(query.tested)].unique()
-        members = sets[sets["gene"].isin(background)]
-        members = members[members.groupby("term")["gene"].transform("size").between(*sizes)]
-        if members.empty:
-            raise ValueError(
-                f"No set of {name!r} has between {sizes[0]} and {sizes[1]} of the tested genes. "
-                "Change min_size or max_size."
-            )
-        table = score_sets(members, spellings[chosen.index].set_axis(chosen.to_numpy()), len(background))
+        table = score_sets(sets, spellings[chosen.index].set_axis(chosen.to_numpy()), genes.nunique())
         tables.append(table.assign(source=name, group=query.group, reference=query.reference, order=order))
     if not tables:
         features = [feature for query in queries for feature in query.chosen]

@@ -1,4 +1,4 @@
-"""Choose the features that an enrichment asks about, and those it compares them with."""
+"""Choose the features that an enrichment asks about."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -15,10 +15,9 @@ from ..get._gsea_ranks import by_falling_strength
 
 @dataclass(frozen=True)
 class Query:
-    """Names of the chosen features, best first, and of all that could have been chosen."""
+    """Names of the chosen features, best first, and the contrast that they come from."""
 
     chosen: pd.Index
-    tested: pd.Index
     group: str = ""
     reference: str = ""
 
@@ -39,7 +38,7 @@ def ranked_queries(
         chosen = rows[{"both": scores != 0, "up": scores > 0, "down": scores < 0}[direction]]
         chosen = chosen[chosen["pvals_adj"] < pval_cutoff] if n_genes is None else chosen.head(n_genes)
         reference = str(rows["reference"].iloc[0])
-        queries.append(Query(pd.Index(chosen["names"]), pd.Index(rows["names"]), str(group), reference))
+        queries.append(Query(pd.Index(chosen["names"]), str(group), reference))
     if all(query.chosen.empty for query in queries):
         remedy = f"has an adjusted p-value below {pval_cutoff}. Pass n_genes to take the top genes"
         raise ValueError(
@@ -70,4 +69,4 @@ def given_query(
         )
     if len(absent):
         warn(f"Left out {len(absent):,} genes that were not tested: {listed(absent, 5)}.")
-    return Query(pd.Index(features.dropna()), tested)
+    return Query(pd.Index(features.dropna()))

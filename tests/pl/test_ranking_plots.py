@@ -1,0 +1,170 @@
+"""The plots of a ranking show the getters' numbers."""
+
+import anndata as ad
+import numpy as np
+import pytest
+from scipy import sparse, stats
+
+import rsnr_scverse as rs
+
+
+def row_names(ax):
+    return [text.get_text() for text in ax.get_yticklabels()]
+
+
+def widths(ax):
+    return [bar.get_width() for bar in ax.patches]
+
+
+def points(ax):
+    return sorted(map(tuple, np.concatenate([cloud.get_offsets() for cloud in ax.collections])))
+
+
+def test_ranking(two):
+    ax = rs.pl.ranking(two, method="pos", n_genes=80, gene_symbols="symbol")
+    table = rs.get.ranking(two, method="pos", gene_symbols="symbol")
+    assert row_names(ax) == list(table["symbol"].fillna("p79"))
+    assert widths(ax) == list(table["signed_scores"])
+    assert list(ax.lines[-1].get_ydata()) == list(np.flatnonzero(table["greedy"]))
+    assert ax.get_title() == "pos: BCR/ABL vs NEG"
+    assert (
+        list(np.abs(widths(rs.pl.ranking(two, method="pos", by="score"))))
+        == sorted(np.abs(widths(ax)))[:-21:-1]
+    )
+
+
+def test_volcano(two):
+    ax, table = rs.pl.volcano(two, n_labels=3), rs.get.ranking(two)
+    assert points(ax) == sorted(zip(table["logfoldchanges"], -np.log10(table["pvals"]), strict=True))
+    assert {text.get_text() for text in ax.texts} == set(table["names"][:3])
+
+
+def test_volcano_falls_back_on_the_score(two):
+    adata = two.copy()
+    adata.X -= np.nanmean(adata.X, axis=0)
+    with pytest.warns(UserWarning, match="Fold changes are NaN"):
+        rs.tl.rank_genes_robust(adata, "label", methods="rsnr_mad", n_perms=0)
+    assert points(rs.pl.volcano(adata)) == sorted(
+        (score, abs(score)) for score in adata.var["rsnr_mad_score"]
+    )
+    with pytest.raises(ValueError, match="No gene has a fold change"):
+        rs.pl.volcano(adata, effect="logfoldchanges")
+
+
+def test_sam(two):
+    table = rs.get.sam(two, group="NEG")
+    assert points(rs.pl.sam(two, group="NEG")) == sorted(
+        zip(table["expected"], table["observed"], strict=True)
+    )
+
+
+def test_gene_shows_median_core_interval_and_outliers(two):
+    band, inside, outside, median = rs.pl.gene(two, "G0", gene_symbols="symbol").collections[:4]
+    values = np.sort(two.X[:10, 0])
+    # Of ten values, the quartiles are the second and the eighth.
+    low, high = 2.5 * values[1] - 1.5 * values[7], 2.5 * values[7] - 1.5 * values[1]
+    edges = band.get_paths()[0].vertices[:, 0]
+    assert (edges.min(), edges.max()) == pytest.approx((low, high))
+    assert sorted(inside.get_offsets()[:, 0]) == list(values[(values >= low) & (values <= high)])
+    assert 20 in outside.get_offsets()[:, 0]
+    assert median.get_segments()[0][0, 0] == np.median(values)
+
+
+def test_symbol_gives_its_best_probe(two):
+    adata = two.copy()
+    adata.var["symbol"] = ["X" if i in (2, 40, 50) else None for i in range(80)]
+    assert rs.pl.gene(adata[:, ::-1], "X", gene_symbols="symbol").get_title() == "X (p2)"
+    assert row_names(rs.pl.heatmap(adata, ["X", "p7"], gene_symbols="symbol")) == ["X", "X", "X", "p7"]
+
+
+def test_heatmap_shows_robust_scores_of_the_ranked_layer_by_class(two):
+    adata = two[::-1].copy()
+    adata.layers["kept"], adata.X = sparse.csr_matrix(adata.X), np.zeros(adata.shape)
+    rs.tl.rank_genes_robust(adata, "label", methods="t_test", layer="kept", scale="log2")
+    values = two.X[[*range(9, -1, -1), *range(19, 9, -1)]][:, [5, 0, 1]]
+    spread = stats.median_abs_deviation(values, scale="normal", nan_policy="omit")
+    expected = np.clip((values - np.nanmedian(values, axis=0)) / spread, -3, 3).T
+    image = rs.pl.heatmap(adata, ["p5", "p0", "p1"]).images[0].get_array()
+    np.testing.assert_allclose(image.filled(np.nan), expected, rtol=1e-5)
+
+
+def test_clustered_heatmap_keeps_names_with_their_rows(two):
+    def sorted_rows(ax):
+        return dict(zip(row_names(ax), np.sort(ax.images[0].get_array().filled(0)).tolist(), strict=True))
+
+    plain, clustered = (sorted_rows(rs.pl.heatmap(two, cluster=cluster)) for cluster in (False, True))
+    assert plain == clustered
+    assert list(plain) != list(clustered)
+
+
+def test_heatmap_averages_many_samples_within_their_class():
+    labels = np.arange(6001) % 3 == 0
+    adata = ad.AnnData(labels[:, None].astype(float))
+    adata.obs["label"] = labels
+    image = rs.pl.heatmap(adata, ["0"], groupby="label").images[0].get_array()
+    assert image.shape[1] <= 402
+    assert len(np.unique(image.round(9))) == 2
+    with pytest.raises(ValueError, match="at most 5,000 samples"):
+        rs.pl.heatmap(adata, ["0"], groupby="label", cluster=True)
+
+
+def test_venn_counts_stand_in_their_regions(two):
+    methods = ["robust_sam", "rsnr_mad", "pos"]
+    ax, table = rs.pl.overlap(two, n_genes=25), rs.get.overlap(two, n_genes=25)
+    shown = {
+        tuple(np.hypot(*np.subtract(text.get_position(), circle.center)) < 1 for circle in ax.patches): text
+        for text in ax.texts
+        if text.get_text().isdigit()
+    }
+    assert len(shown) == 7
+    for region, text in shown.items():
+        assert int(text.get_text()) == (table[methods].to_numpy() == region).all(axis=1).sum()
+
+
+def test_upset_bars_cover_every_gene(crowded):
+    options = {
+        "methods": ["sam", "pos", "snr", "mrmr"],
+        "n_genes": 20,
+        "group": crowded.obs["label"].iloc[-1],
+    }
+    assert sum(widths(rs.pl.overlap(crowded, **options))) == len(rs.get.overlap(crowded, **options))
+
+
+@pytest.mark.parametrize(("by", "column"), [("sample", "sample"), ("gene", "names")])
+def test_outliers(two, by, column):
+    ax, table = rs.pl.outliers(two, by=by, n_top=4), rs.get.outliers(two, by=by).head(4)
+    assert (row_names(ax), widths(ax)) == (list(table[column]), list(table["n_outliers"]))
+
+
+def test_enrichment(two):
+    table = rs.get.enrichment(two).query("overlap > 0")
+    ax = rs.pl.enrichment(two)
+    assert (row_names(ax), widths(ax)) == (list(table["term"]), list(-np.log10(table["pvals"])))
+    assert widths(rs.pl.enrichment(two, kind="counts")) == sorted(table["overlap"], reverse=True)
+
+
+def test_enrichment_names_ids_by_their_description_under_each_collection(two, tmp_path):
+    (tmp_path / "a.gmt").write_text("GO:0001\tcell cycle\tp0\tp1\n")
+    (tmp_path / "b.gmt").write_text("M1234\thttp://example.org\tp0\tp1\n")
+    adata = rs.tl.enrich(two, sorted(tmp_path.iterdir()), genes=["p0"], copy=True)
+    assert row_names(rs.pl.enrichment(adata)) == ["cell cycle", "M1234", "a", "b"]
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "error", "message"),
+    [
+        ("gene", {"name": "G0"}, KeyError, "no gene 'G0'.*gene_symbols"),
+        ("heatmap", {"genes": []}, ValueError, "genes is empty"),
+        ("ranking", {"group": "other"}, ValueError, "Choose from"),
+        ("ranking", {"ax": [1]}, TypeError, "one matplotlib Axes"),
+        ("volcano", {"gene_symbols": "absent"}, KeyError, "no column 'absent'"),
+    ],
+)
+def test_bad_input(two, name, options, error, message):
+    with pytest.raises(error, match=message):
+        getattr(rs.pl, name)(two, **options)
+
+
+def test_too_many_rows_are_refused(crowded):
+    with pytest.raises(ValueError, match="at most 300"):
+        rs.pl.ranking(crowded, n_genes=80)
