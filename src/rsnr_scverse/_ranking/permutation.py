@@ -3,22 +3,21 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import sparse
 
 from .._blocks import GeneSource
-from .._stats.labellings import permute
+from .._stats.labellings import Labellings, permute
 from .._stats.null import PooledNull
-from .._stats.sorting import sort_genes
-from .design import Design, shift_classes
+from .design import Design
 from .methods import METHODS, Constants
-from .summary import Summary, measure
+from .null_blocks import NullOfBlock
+from .summary import Summary
 
-_SEPARATION = 3
+_SEPARATION = 2.5
 """Classes this many pooled SDs apart lose their effect before permuting."""
 _WORK = 10**9
 _FEWEST_PERMS, _MOST_PERMS = 3, 1000
 _LARGE_SAMPLE = 100
-_PAIRS_AT_ONCE = 1 << 15
+_DRAWN_LABELS = 1 << 22
 _BUFFERED_VALUES = 1 << 20
 _PLOT_PERMS, _PLOT_VALUES = 100, 1 << 23
 
@@ -83,6 +82,21 @@ def _class_shifts(summary: Summary, design: Design) -> np.ndarray:
     return shifts
 
 
+def _draw_sets(design: Design, n_perms: int, seed: int) -> tuple[list[Labellings], list[np.ndarray]]:
+    """Draw several sets of permutations, for different genes, unless one set is large.
+
+    Genes are correlated, so under the same few permutations their pooled null would often be too narrow.
+    """
+    n_samples, rng = design.labellings.codes.shape[1], np.random.default_rng(seed)
+    batches = np.zeros(n_samples, int) if design.batches is None else design.batches
+    wanted = max(n_perms, int(np.clip(_DRAWN_LABELS // n_samples, 24, _MOST_PERMS)) // n_perms * n_perms)
+    drawn, counted = permute(design.labellings, batches, wanted, rng)
+    n_perms = min(n_perms, len(counted))
+    starts = range(0, len(counted) - n_perms + 1, max(n_perms, 1))
+    sets = [replace(drawn, codes=drawn.codes[start : start + n_perms]) for start in starts]
+    return sets, [counted[start : start + n_perms] for start in starts]
+
+
 def _run_pass(
     source: GeneSource,
     design: Design,
@@ -94,20 +108,14 @@ def _run_pass(
     n_jobs: int | None,
 ) -> dict[str, Tested]:
     n_samples, n_genes = source.shape
-    batches = np.zeros(n_samples, int) if design.batches is None else design.batches
-    labellings, counted = permute(design.labellings, batches, n_perms, np.random.default_rng(seed))
-    n_targets = len(labellings.targets)
-    if not counted.any():
+    permuted, counted = _draw_sets(design, n_perms, seed)
+    n_perms, n_targets = counted[0].shape
+    if not n_perms:
         return {name: Tested([np.ones(n_genes)] * n_targets, None, 0) for name in names}
     constants = {name: _side_by_side(observed.constants[name]) for name in names}
     n_plotted = int(np.clip(_PLOT_VALUES // (n_genes * n_targets), 1, _PLOT_PERMS))
-    on_block = _NullOfBlock(
-        replace(design, labellings=labellings),
-        design.labellings.codes[0],
-        shifts,
-        observed.typical_variance,
-        constants,
-        n_plotted,
+    on_block = NullOfBlock(
+        design, permuted, counted, n_genes, shifts, observed.typical_variance, constants, n_plotted
     )
     nulls = {
         name: [PooledNull(strength, observed.strata) for strength in observed.strength[name]]
@@ -117,20 +125,18 @@ def _run_pass(
     buffered: list[dict[str, np.ndarray]] = []
     first = stop = 0
     for strengths, scores in source.map_blocks(
-        on_block, repeats=labellings.n_contrasts, n_jobs=n_jobs, description="Permuting"
+        on_block, repeats=n_perms * n_targets, n_jobs=n_jobs, description="Permuting"
     ):
         buffered.append(strengths)
         stop += len(strengths[names[0]])
         for name in plotted:
             plotted[name].append(scores[name])
         # Each count searches for all genes, so it waits until there are many more null values than genes.
-        if stop == n_genes or (stop - first) * len(counted) >= max(
-            _BUFFERED_VALUES // n_targets, 8 * n_genes
-        ):
+        if stop == n_genes or (stop - first) * n_perms >= max(_BUFFERED_VALUES // n_targets, 8 * n_genes):
             for name in names:
                 null = np.concatenate([strengths[name] for strengths in buffered])
                 for column, pooled in enumerate(nulls[name]):
-                    pooled.add(first, null[:, :, column].compress(counted[:, column], axis=1))
+                    pooled.add(first, null[:, :, column])
             buffered, first = [], stop
 
     sizes = design.labellings.sizes[0, :-1]
@@ -140,7 +146,7 @@ def _run_pass(
         fit_tail = n_samples >= _LARGE_SAMPLE or METHODS[name].has_exponential_tail
         pvals = [pooled.pvalues(fit_tail=fit_tail) for pooled in nulls[name]]
         expected = _expected_scores(np.concatenate(plotted[name]), balanced) if name in plotted else None
-        tested[name] = Tested(pvals, expected, len(counted))
+        tested[name] = Tested(pvals, expected, n_perms)
     return tested
 
 
@@ -152,47 +158,3 @@ def _expected_scores(scores: np.ndarray, balanced: bool) -> list[np.ndarray]:
     expected = np.sort(scores.T).mean(axis=1, dtype=np.float64)
     # With equal classes each labelling stands for its mirror image too.
     return list(((expected - expected[:, ::-1]) / 2 if balanced else expected).astype(np.float32))
-
-
-@dataclass(frozen=True)
-class _NullOfBlock:
-    """Gives a block's strengths, and signed scores for the SAM plot, as genes × permutations × targets."""
-
-    design: Design
-    observed_codes: np.ndarray
-    shifts: np.ndarray | None
-    typical_variance: np.ndarray | None
-    constants: dict[str, Constants]
-    n_plotted: int
-
-    def __call__(
-        self, block: sparse.csc_array, first: int
-    ) -> tuple[dict[str, np.ndarray], dict[str, np.ndarray]]:
-        block = self.design.adjust(block)[0]
-        if self.shifts is not None:
-            block = shift_classes(block, self.observed_codes, self.shifts[first : first + block.shape[1]])
-        genes, labellings = sort_genes(block), self.design.labellings
-        shape = (len(labellings.codes), len(labellings.targets))
-        needs = {need for name in self.constants for need in METHODS[name].needs}
-        strengths = {name: np.empty((genes.n_genes, *shape), np.float32) for name in self.constants}
-        step = max(1, _PAIRS_AT_ONCE // labellings.n_contrasts)
-        for start in range(0, genes.n_genes, step):
-            fields = measure(
-                genes.between(start, start + step), self.design, needs, self.typical_variance, exact=False
-            )
-            summary = Summary(
-                {name: f.reshape(len(f), *shape, *f.shape[2:]) for name, f in fields.items()},
-                self.design.paired,
-            )
-            for name, constants in self.constants.items():
-                method = METHODS[name]
-                formula = method.score if method.has_sam_plot else method.strength
-                strengths[name][start : start + step] = formula(summary, constants)
-        scores = {
-            name: strengths[name][:, : self.n_plotted].copy()
-            for name in strengths
-            if METHODS[name].has_sam_plot
-        }
-        for name in scores:
-            np.abs(strengths[name], out=strengths[name])
-        return strengths, scores

@@ -80,12 +80,7 @@ class _Batch:
     @lazy
     def _beta(self) -> beta.BetaFit:
         median, mad, _ = self._location
-        typical = self.typical_variance
-        if typical is not None:
-            typical = typical[(self.runs.first_pair + np.arange(len(mad) // 2)) % len(typical)]
-        return beta.fit_beta(
-            self.runs, median, mad, beta.variance_floor(self.runs.count, mad, typical), exact=self.exact
-        )
+        return beta.fit_beta(self.runs, median, mad, self.mad_variance()["mad_variance"], exact=self.exact)
 
     def _ratio(self, centre: np.ndarray, spread: np.ndarray, fallback_factor: float = 1.0) -> np.ndarray:
         ratio = np.empty(len(centre) // 2)
@@ -96,7 +91,10 @@ class _Batch:
         return {"count": self.runs.count, "mean": self.runs.mean, "variance": self.runs.variance}
 
     def mad_variance(self) -> Fields:
-        return {"mad_variance": beta.pooled_mad_variance(self.runs.count, self._location[1])}
+        variance = np.empty(len(self.runs.start) // 2)
+        typical = np.empty(0) if self.typical_variance is None else self.typical_variance
+        beta.moderate(self.runs.count, self._location[1], typical, self.runs.first_pair, variance)
+        return {"mad_variance": variance}
 
     def median(self) -> Fields:
         return {"median": self._location[0]}
@@ -199,4 +197,4 @@ def find_typical_variance(
     on_block = partial(measure_block, design, ["mad_variance"], None)
     blocks = source.map_blocks(on_block, repeats=design.labellings.n_contrasts, n_jobs=n_jobs)
     variances = join(blocks, paired=design.paired)["mad_variance"]
-    return np.array([np.median(row[row > 0]) if row.any() else 0 for row in variances])
+    return np.array([np.median(row[row > 0]) if row.any() else 0.0 for row in variances])

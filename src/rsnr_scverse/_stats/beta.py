@@ -1,11 +1,13 @@
 """Minimum β-divergence estimates of a class's mean and variance, and the outliers that they mark."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
+from .intrinsics import choose, window
 from .jit import lean_kernel, vector_kernel
-from .order import count_below, count_up_to
+from .order import count_outside
 from .runs import LANES, Runs, moments
 
 BETA = 0.2
@@ -13,7 +15,22 @@ CUTOFF = float(np.sqrt(-2 * np.log(0.2) / BETA))
 """The distance, 4.01 standard deviations, beyond which a weight is under 0.2."""
 MAD_TO_SD = 1.4826
 PRIOR_DF = 4
+_WIDENING_DF = 18
+"""At this many degrees of freedom the variance inside the weights is doubled."""
 _MOST_ROUNDS = 300
+
+
+def _series(n_terms: int) -> tuple[float, ...]:
+    """Return the Taylor terms in z², highest first, that give the weight when squared `n_terms` times.
+
+    Unlike `exp` this vectorises. Seven terms err by under 1e-13, and four by under 1e-4.
+    """
+    return tuple((-BETA / 2 / 2**n_terms) ** k / math.factorial(k) for k in reversed(range(n_terms)))
+
+
+# Beyond the bounds on |z| the weight is nil.
+_EXACT_TERMS, _EXACT_BOUND = _series(7), 22.0
+_ROUGH_TERMS, _ROUGH_BOUND = _series(4), 15.0
 
 
 class BetaFit(NamedTuple):
@@ -26,54 +43,54 @@ class BetaFit(NamedTuple):
     kept: np.ndarray
 
 
-def pooled_mad_variance(count: np.ndarray, mad: np.ndarray) -> np.ndarray:
-    """Pool the variances that the MADs of each pair of runs imply."""
-    df = np.maximum(count - 1, 0)
-    squares = df * (MAD_TO_SD * mad) ** 2
-    return (squares[::2] + squares[1::2]) / np.maximum(df[::2] + df[1::2], 1)
+@lean_kernel
+def moderate(
+    count: np.ndarray, mad: np.ndarray, typical: np.ndarray, first_pair: int, variance: np.ndarray
+) -> None:
+    """Fill in each pair's variance from its MADs: pooled, or the least inside the weights if `typical` is given.
 
-
-def variance_floor(count: np.ndarray, mad: np.ndarray, typical: np.ndarray | None) -> np.ndarray:
-    """Give the least variance inside each pair's weights: the pooled one, shrunk toward a typical gene's.
-
-    A scale from a few values often collapses, and clean values would be called outliers.
+    A scale from a few values often collapses, and clean values would be called outliers. So a small variance
+    is shrunk toward its contrast's typical one, and all are widened as Student's t widens the normal.
     """
-    pooled = pooled_mad_variance(count, mad)
-    if typical is None:
-        return pooled
-    df = np.maximum(count[::2] + count[1::2] - 2, 0)
-    return (df * pooled + PRIOR_DF * typical) / (df + PRIOR_DF)
+    contrast = first_pair % max(len(typical), 1)
+    for pair in range(len(variance)):
+        squares = total_df = 0.0
+        for run in (2 * pair, 2 * pair + 1):
+            df = max(count[run] - 1, 0.0)
+            squares, total_df = squares + df * (MAD_TO_SD * mad[run]) ** 2, total_df + df
+        variance[pair] = squares / max(total_df, 1.0)
+        if len(typical):
+            share = 1 / (total_df + PRIOR_DF)
+            shrunk = (squares + PRIOR_DF * typical[contrast]) * share
+            variance[pair] = max(variance[pair], shrunk) * (1 + (_WIDENING_DF * share) ** 2)
+            contrast = contrast + 1 if contrast + 1 < len(typical) else 0
 
 
 def fit_beta(runs: Runs, median: np.ndarray, mad: np.ndarray, floor: np.ndarray, *, exact: bool) -> BetaFit:
     """Fit every run; those without an outlier or a robust scale keep their classical moments.
 
-    Unless `exact`, the fit stops at a small fraction of the standard error, which is enough for a null.
+    Unless `exact`, the fit uses rougher weights and stops at a small fraction of the standard error, which is
+    enough for a null and several times faster.
     """
     n_runs = len(median)
-    fit = BetaFit(
-        runs.mean.copy(),
-        runs.variance.copy(),
-        np.full(n_runs, -np.inf),
-        np.full(n_runs, np.inf),
-        runs.count.copy(),
-    )
-    scratch = np.empty((n_runs, 7))
-    _fit(*runs[:3], median, mad, floor, 1e-5 if exact else 0.3, np.empty(n_runs, np.int64), scratch, *fit)
+    limits = np.full(n_runs, -np.inf), np.full(n_runs, np.inf)
+    fit = BetaFit(runs.mean.copy(), runs.variance.copy(), *limits, runs.count.copy())
+    scratch = np.empty((2, n_runs), np.uint64), np.empty((11, n_runs)), np.empty((n_runs, 3))
+    _fit(*runs[:3], median, mad, floor, exact, *scratch, *fit)
     return fit
 
 
 @vector_kernel
-def _weighted_powers(run: np.ndarray, centre: float, variance: float, sums: np.ndarray) -> None:
-    inverse_sd = 1 / np.sqrt(variance)
+def _weighted_powers(run: np.ndarray, centre: float, scale: float, bound: float, terms: tuple) -> tuple:
+    """Sum the weights times the powers 0 to 4 of z = (run − centre) × scale."""
     s0 = s1 = s2 = s3 = s4 = 0.0
     for i in range(len(run)):
-        z = min(max((run[i] - centre) * inverse_sd, -20.0), 20.0)
+        z = min(max((run[i] - centre) * scale, -bound), bound)
         square = z * z
-        # exp(y) as a Taylor series of y / 64, squared six times: this vectorises, and errs by under 1e-12.
-        y = square * (-BETA / 128)
-        weight = 1 + y * (1 + y * (1 / 2 + y * (1 / 6 + y * (1 / 24 + y * (1 / 120 + y * (1 / 720))))))
-        for _ in range(6):
+        weight = terms[0]
+        for term in terms[1:]:
+            weight = weight * square + term
+        for _ in range(len(terms)):
             weight *= weight
         s0 += weight
         s1 += weight * z
@@ -81,34 +98,50 @@ def _weighted_powers(run: np.ndarray, centre: float, variance: float, sums: np.n
         s2 += weight
         s3 += weight * z
         s4 += weight * square
-    sums[0], sums[1], sums[2], sums[3], sums[4] = s0, s1, s2, s3, s4
+    return s0, s1, s2, s3, s4
 
 
-@lean_kernel
-def _step(sums: np.ndarray, least: float) -> tuple[float, float, float, bool]:
-    """Step toward the fixed point, in units of the present scale, below whose share `least` it may not fall.
+@vector_kernel
+def _step(
+    s0: np.ndarray,
+    s1: np.ndarray,
+    s2: np.ndarray,
+    s3: np.ndarray,
+    s4: np.ndarray,
+    centre: np.ndarray,
+    sd: np.ndarray,
+    least: np.ndarray,
+    scale: np.ndarray,
+) -> None:
+    """Move each fit's `centre`, `sd` and its inverse `scale` toward the fixed point, with the variance kept above `least`.
 
-    Returns the moves of the mean and of the weights' variance, the class's own variance, and whether this was
-    a Newton step. Those take a quarter as many rounds, and are used only where the iteration contracts well.
+    Leaves the class's own variance in `s2`, the step's relative size in `s1`, and in `s0` whether it was a
+    Newton step. Those need a quarter as many rounds, and are taken only where the iteration contracts well.
     """
-    share = 1 / sums[0]
-    m1, m2, m3, m4 = sums[1] * share, sums[2] * share, sums[3] * share, sums[4] * share
-    c2 = m2 - m1 * m1
-    c3 = m3 - m1 * (3 * m2 - 2 * m1 * m1)
-    c4 = m4 - m1 * (4 * m3 - m1 * (6 * m2 - 3 * m1 * m1))
-    own = (1 + BETA) * c2
-    growth = max(own, least) - 1
-    mean_by_mean, mean_by_scale = BETA * c2, BETA / 2 * (c3 + 2 * m1 * c2)
-    own_by_mean, own_by_scale = (1 + BETA) * BETA * c3, (1 + BETA) * BETA / 2 * (c4 - c2 * c2 + 2 * m1 * c3)
-    free = 1.0 if own > least else 0.0
-    determinant = (1 - mean_by_mean) * (1 - free * own_by_scale) - mean_by_scale * free * own_by_mean
-    move = (m1 * (1 - free * own_by_scale) + mean_by_scale * growth) / determinant
-    grow = (growth * (1 - mean_by_mean) + free * own_by_mean * m1) / determinant
-    newton_own = own + own_by_mean * move + own_by_scale * grow
-    safe = (determinant > 0.25) & (mean_by_mean < 1) & (max(abs(move), abs(grow)) < 0.5)
-    if safe & ((newton_own > least) == (own > least)) & (newton_own > 0):
-        return move, grow, newton_own, True
-    return m1, growth, own, False
+    for i in range(len(s0)):
+        share, before = 1 / s0[i], sd[i] * sd[i]
+        m1, m2, m3, m4 = s1[i] * share, s2[i] * share, s3[i] * share, s4[i] * share
+        c2 = m2 - m1 * m1
+        c3 = m3 - m1 * (3 * m2 - 2 * m1 * m1)
+        c4 = m4 - m1 * (4 * m3 - m1 * (6 * m2 - 3 * m1 * m1))
+        own, lowest = (1 + BETA) * c2, least[i] * scale[i] * scale[i]
+        growth = max(own, lowest) - 1
+        mean_by_mean, mean_by_scale = BETA * c2, BETA / 2 * (c3 + 2 * m1 * c2)
+        own_by_mean = (1 + BETA) * BETA * c3
+        own_by_scale = (1 + BETA) * BETA / 2 * (c4 - c2 * c2 + 2 * m1 * c3)
+        free = 1.0 if own > lowest else 0.0
+        determinant = (1 - mean_by_mean) * (1 - free * own_by_scale) - mean_by_scale * free * own_by_mean
+        inverse = 1 / max(determinant, 0.25)
+        move = (m1 * (1 - free * own_by_scale) + mean_by_scale * growth) * inverse
+        grow = (growth * (1 - mean_by_mean) + free * own_by_mean * m1) * inverse
+        newton_own = own + own_by_mean * move + own_by_scale * grow
+        newton = (determinant > 0.25) & (mean_by_mean < 1) & (max(abs(move), abs(grow)) < 0.5)
+        newton &= ((newton_own > lowest) == (own > lowest)) & (newton_own > 0)
+        move, grow = move if newton else m1, grow if newton else growth
+        s0[i], s1[i], s2[i] = newton, max(abs(move), abs(grow)), (newton_own if newton else own) * before
+        centre[i] += move * sd[i]
+        sd[i] *= np.sqrt(1 + grow)
+        scale[i] = 1 / sd[i]
 
 
 @lean_kernel
@@ -119,52 +152,68 @@ def _fit(
     median: np.ndarray,
     mad: np.ndarray,
     floor: np.ndarray,
-    tolerance: float,
-    active: np.ndarray,
+    exact: bool,
+    lists: np.ndarray,
     state: np.ndarray,
+    results: np.ndarray,
     mean: np.ndarray,
     variance: np.ndarray,
     low: np.ndarray,
     high: np.ndarray,
     kept: np.ndarray,
 ) -> None:
-    n_active = 0
-    for run in range(len(start)):
-        if mad[run] > 0:
-            state[run, 5], state[run, 6] = median[run], max((MAD_TO_SD * mad[run]) ** 2, floor[run >> 1])
-            reach = max(median[run] - values[start[run]], values[start[run] + length[run] - 1] - median[run])
+    # All runs take each step together, since one alone would leave the processor waiting on its own results.
+    # Their state is packed as they drop out.
+    active, marked = lists[0], lists[1]
+    s0, s1, s2, s3, s4 = state[0], state[1], state[2], state[3], state[4]
+    centre, sd, least, scale, lowest, highest = state[5], state[6], state[7], state[8], state[9], state[10]
+    n_active = n_marked = np.uint64(0)
+    for index in range(len(start)):
+        if mad[index] > 0:
+            i, own = n_active, window(values, start[index], length[index])
+            active[i], centre[i], least[i] = index, median[index], floor[index >> 1]
+            lowest[i], highest[i] = own[0], own[np.uint64(len(own) - 1)]
+            sd[i] = np.sqrt(max((MAD_TO_SD * mad[index]) ** 2, least[i]))
+            scale[i] = 1 / sd[i]
             # The fitted scale is hardly ever below the unscaled MAD, so nearer values cannot become outliers.
-            active[n_active] = run
-            n_active += (reach * MAD_TO_SD) ** 2 > CUTOFF**2 * state[run, 6]
-    # All runs take each step together: one alone would leave the processor waiting on its own results.
+            reach = max(centre[i] - lowest[i], highest[i] - centre[i])
+            n_active += np.uint64((reach > CUTOFF / MAD_TO_SD * sd[i]) & (sd[i] > 0))
+    tolerance, precise = 1e-10 if exact else 0.5, False
     for rounds_left in range(_MOST_ROUNDS, -1, -1):
-        for run in active[:n_active]:
-            padded = (length[run] + LANES - 1) // LANES * LANES
-            _weighted_powers(
-                values[start[run] : start[run] + padded], state[run, 5], state[run, 6], state[run]
+        for i in range(n_active):
+            padded = window(values, start[active[i]], (length[active[i]] + LANES - 1) & -LANES)
+            if precise:
+                sums = _weighted_powers(padded, centre[i], scale[i], _EXACT_BOUND, _EXACT_TERMS)
+            else:
+                sums = _weighted_powers(padded, centre[i], scale[i], _ROUGH_BOUND, _ROUGH_TERMS)
+            s0[i], s1[i], s2[i], s3[i], s4[i] = sums
+        _step(s0[:n_active], s1, s2, s3, s4, centre, sd, least, scale)
+        n_left = np.uint64(0)
+        for i in range(n_active):
+            run, newton, step = active[i], s0[i] > 0, s1[i]
+            limit, reach = CUTOFF * sd[i], max(centre[i] - lowest[i], highest[i] - centre[i])
+            plainly_clean = newton & (reach * (1.001 + step) < limit)
+            settled = (step * choose(newton, step, 1.0) * length[run] <= tolerance) & (precise == exact)
+            done = plainly_clean | settled | (rounds_left == 0) | (limit < 1e-150)
+            marked[n_marked], results[n_marked, 0], results[n_marked, 1], results[n_marked, 2] = (
+                run,
+                centre[i],
+                s2[i],
+                limit,
             )
-        n_left = 0
-        for run in active[:n_active]:
-            sorted_values = values[start[run] : start[run] + length[run]]
-            before = state[run, 6]
-            move, grow, own, newton = _step(state[run], floor[run >> 1] / before)
-            state[run, 5] = centre = state[run, 5] + move * np.sqrt(before)
-            state[run, 6] = before * (1 + grow)
-            limit = CUTOFF * np.sqrt(state[run, 6])
-            reach = max(centre - sorted_values[0], sorted_values[-1] - centre)
-            step = max(abs(move), abs(grow))
-            if newton and reach * (1 + step) < limit:
-                continue
-            if (step * step if newton else step) * length[run] > tolerance**2 and rounds_left and limit > 0:
-                active[n_left] = run
-                n_left += 1
-            elif reach > limit:
-                mean[run], variance[run] = centre, own * before
-                low[run], high[run] = centre - limit, centre + limit
-                kept[run] = count_up_to(sorted_values, high[run]) - count_below(sorted_values, low[run])
-        n_active = n_left
+            n_marked += np.uint64(done & (reach > limit))
+            active[n_left], centre[n_left], sd[n_left], least[n_left] = run, centre[i], sd[i], least[i]
+            scale[n_left], lowest[n_left], highest[n_left] = scale[i], lowest[i], highest[i]
+            n_left += np.uint64(not done)
+        n_active, precise = n_left, exact
         if n_active == 0:
             break
+    for i in range(n_marked):
+        run, limit = marked[i], results[i, 2]
+        mean[run], variance[run] = results[i, 0], results[i, 1]
+        low[run], high[run] = mean[run] - limit, mean[run] + limit
+        below, above = count_outside(window(values, start[run], length[run]), low[run], high[run])
+        kept[run] -= below + above
 
 
 def trimmed_moments(runs: Runs, fit: BetaFit) -> tuple[np.ndarray, np.ndarray]:
@@ -186,7 +235,6 @@ def _trim(
 ) -> None:
     for index in range(len(start)):
         if high[index] < np.inf:
-            run = values[start[index] : start[index] + length[index]]
-            mean[index], variance[index] = moments(
-                run[count_below(run, low[index]) : count_up_to(run, high[index])]
-            )
+            run = window(values, start[index], length[index])
+            below, above = count_outside(run, low[index], high[index])
+            mean[index], variance[index] = moments(window(run, below, len(run) - below - above))

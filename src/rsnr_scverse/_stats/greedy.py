@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .jit import lean_kernel
+from .jit import inline_kernel, lean_kernel
 from .overlap import Masks
 
 
@@ -49,7 +49,7 @@ def _take(
     return n_taken
 
 
-@lean_kernel
+@inline_kernel
 def _count_uncovered(mask: np.ndarray, uncovered: np.ndarray) -> int:
     count = 0
     if len(mask) < len(uncovered):

@@ -33,7 +33,12 @@ def lean_kernel(function: Function) -> Function:
 
 def vector_kernel(function: Function) -> Function:
     """Compile a lean kernel whose sums may be reordered into vector lanes. It must never meet NaN."""
-    return _compile(function, _nrt=False, fastmath={"reassoc", "contract", "nnan", "nsz"})
+    return _compile(function, _nrt=False, forceinline=True, fastmath={"reassoc", "contract", "nnan", "nsz"})
+
+
+def inline_kernel(function: Function) -> Function:
+    """Compile a small lean kernel into its callers, where a call would cost as much as its work."""
+    return _compile(function, _nrt=False, forceinline=True)
 
 
 class _CompileNotice(event.Listener):

@@ -46,6 +46,7 @@ def permute(
     if log_total < np.log((n_perms + 1) * (1 + mirrored) + 0.5):
         members = np.split(codes[by_batch], np.cumsum(table.sum(axis=1), dtype=int)[:-1])
         drawn = [np.concatenate(parts) for parts in product(*map(_arrangements, members))]
+        drawn = [drawn[index] for index in rng.permutation(len(drawn))]
     else:
         drawn = [codes[np.argsort(batches + rng.random(len(codes)))] for _ in range(n_perms)]
     permuted = np.empty((len(drawn), len(codes)), np.uint16)

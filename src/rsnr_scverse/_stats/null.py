@@ -22,18 +22,18 @@ class PooledNull:
         self._tail = np.empty(0, np.float32)
 
     def add(self, first_gene: int, null: np.ndarray) -> None:
-        """Count non-negative values for consecutive genes × permutations."""
+        """Count the values of consecutive genes × permutations. Negative ones are left out."""
         strata = self._strata[first_gene : first_gene + len(null)]
-        everything = np.sort(null, axis=None)
+        everything = _sorted_values(null)
         self._exceeding_anywhere += len(everything) - np.searchsorted(everything, self._observed)
         self._tail = np.sort(np.concatenate([self._tail, everything[-_TAIL_SIZE:]]))[-_TAIL_SIZE:]
         present = np.unique(strata)
         for stratum in present:
-            values = np.sort(null[strata == stratum], axis=None) if len(present) > 1 else everything
+            values = _sorted_values(null[strata == stratum]) if len(present) > 1 else everything
             members = self._members[stratum]
             self._exceeding[members] += len(values) - np.searchsorted(values, self._observed[members])
             self._size[stratum] += len(values)
-            self._largest[stratum] = max(self._largest[stratum], values[-1])
+            self._largest[stratum] = values[-1:].max(initial=self._largest[stratum])
 
     def pvalues(self, *, fit_tail: bool) -> np.ndarray:
         """Return (1 + null values at least as extreme) / (1 + null values), within each stratum.
@@ -43,7 +43,7 @@ class PooledNull:
         """
         floor = 1 / (1 + sum(self._size.values()))
         overall = (1 + self._exceeding_anywhere) * floor
-        scale = float(np.mean(self._tail - self._tail[0], dtype=float))
+        scale = float(np.mean(self._tail - self._tail[0], dtype=float)) if len(self._tail) else 0
         if fit_tail and scale > 0:
             overall *= np.exp(
                 -np.minimum(np.maximum(self._observed - self._tail[-1], 0, dtype=float) / scale, 600)
@@ -60,3 +60,8 @@ class PooledNull:
         unsorted = np.empty_like(pvals)
         unsorted[self._order] = pvals
         return unsorted
+
+
+def _sorted_values(null: np.ndarray) -> np.ndarray:
+    values = np.sort(null, axis=None)
+    return values[np.searchsorted(values, np.float32(0)) :]

@@ -2,42 +2,34 @@
 
 import numpy as np
 
-from .jit import lean_kernel
+from .intrinsics import choose, window
+from .jit import inline_kernel, lean_kernel
 
 
-@lean_kernel
-def quantile(run: np.ndarray, share: float) -> float:
-    """Return a quantile as NumPy does by default."""
-    position = share * (len(run) - 1)
-    below = int(position)
-    weight = position - below
-    low, high = run[np.uint64(below)], run[np.uint64(below + (weight > 0))]
-    return low + weight * (high - low)
+@inline_kernel
+def quartile(run: np.ndarray, quarters: int) -> float:
+    """Return a quartile, interpolated as NumPy does by default."""
+    position = quarters * (len(run) - 1)
+    low, high = run[np.uint64(position >> 2)], run[np.uint64((position + 3) >> 2)]
+    return low + (position & 3) / 4 * (high - low)
 
 
-@lean_kernel
-def count_below(run: np.ndarray, limit: float) -> int:
-    """Count the values less than `limit`."""
-    count, size = 0, len(run)
+@inline_kernel
+def count_outside(run: np.ndarray, low: float, high: float) -> tuple[int, int]:
+    """Count the values under `low` and those over `high`."""
+    below = not_above = 0
+    size = len(run)
+    if size == 0:
+        return 0, 0
     while size > 1:
         half = size >> 1
-        count += half * (run[np.uint64(count + half - 1)] < limit)
+        below = choose(run[np.uint64(below + half - 1)] < low, below + half, below)
+        not_above = choose(run[np.uint64(not_above + half - 1)] <= high, not_above + half, not_above)
         size -= half
-    return count + (size > 0 and run[np.uint64(count)] < limit)
+    return below + (run[np.uint64(below)] < low), len(run) - not_above - (run[np.uint64(not_above)] <= high)
 
 
-@lean_kernel
-def count_up_to(run: np.ndarray, limit: float) -> int:
-    """Count the values less than or equal to `limit`."""
-    count, size = 0, len(run)
-    while size > 1:
-        half = size >> 1
-        count += half * (run[np.uint64(count + half - 1)] <= limit)
-        size -= half
-    return count + (size > 0 and run[np.uint64(count)] <= limit)
-
-
-@lean_kernel
+@inline_kernel
 def _median_deviation(run: np.ndarray, median: float) -> float:
     # The half of the values nearest the median are neighbours: find where they begin.
     n = len(run)
@@ -46,13 +38,15 @@ def _median_deviation(run: np.ndarray, median: float) -> float:
     while size > 1:
         half = size >> 1
         trial = first + half - 1
-        first += half * (median - run[np.uint64(trial)] > run[np.uint64(trial + width)] - median)
+        too_low = median - run[np.uint64(trial)] > run[np.uint64(trial + width)] - median
+        first = choose(too_low, first + half, first)
         size -= half
-    deviation = max(median - run[first], run[first + width - 1] - median)
+    nearest = window(run, first, width)
+    deviation = max(median - nearest[0], nearest[np.uint64(width - 1)] - median)
     if n & 1:
         return deviation
-    before = median - run[first - 1] if first > 0 else np.inf
-    after = run[first + width] - median if first + width < n else np.inf
+    before = median - run[np.uint64(first - 1)] if first > 0 else np.inf
+    after = run[np.uint64(first + width)] - median if first + width < n else np.inf
     return (deviation + min(before, after)) / 2
 
 
@@ -67,10 +61,10 @@ def locate(
 ) -> None:
     """Fill in each run's median, unscaled median absolute deviation and interquartile range."""
     for index in range(len(start)):
-        run = values[start[index] : start[index] + length[index]]
+        run = window(values, start[index], length[index])
         if len(run) == 0:
             median[index] = mad[index] = iqr[index] = 0
             continue
-        median[index] = quantile(run, 0.5)
+        median[index] = quartile(run, np.int64(2))
         mad[index] = _median_deviation(run, median[index])
-        iqr[index] = quantile(run, 0.75) - quantile(run, 0.25)
+        iqr[index] = quartile(run, np.int64(3)) - quartile(run, np.int64(1))

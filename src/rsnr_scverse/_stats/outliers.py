@@ -3,7 +3,7 @@
 import numpy as np
 
 from .jit import lean_kernel
-from .order import count_below, count_up_to
+from .order import count_outside
 from .sorting import SortedGenes
 
 
@@ -37,8 +37,8 @@ def _find(
             all_samples[start[gene] : start[gene + 1]],
             all_values[start[gene] : first_missing[gene]],
         )
-        below = count_below(values, highest_low[gene])
-        above = max(count_up_to(values, lowest_high[gene]), below)
+        below, above = count_outside(values, highest_low[gene], lowest_high[gene])
+        above = max(len(values) - above, below)
         check_zeros = len(samples) < len(codes) and (highest_low[gene] > 0 or lowest_high[gene] < 0)
         for i in range(len(samples) * check_zeros):
             last_stored_in[samples[i]] = gene + 1

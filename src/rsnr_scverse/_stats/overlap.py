@@ -4,13 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .jit import lean_kernel
+from .intrinsics import window
+from .jit import inline_kernel, lean_kernel
 from .labellings import Labellings
-from .order import count_below, count_up_to
+from .order import count_outside
 from .sorting import SortedGenes
 
 
-@lean_kernel
+@inline_kernel
 def core_interval(run: np.ndarray) -> tuple[float, float]:
     """Return the closed interval that holds a class's sorted values less their outliers."""
     lower = run[np.uint64(max(int(np.rint(len(run) / 4)), 1) - 1)]
@@ -32,8 +33,8 @@ def overlap_scores(
     """Fill in each run's core interval and each pair's POS."""
     for pair in range(len(pos)):
         rest, own = 2 * pair, 2 * pair + 1
-        first = values[start[rest] : start[rest] + length[rest]]
-        second = values[start[own] : start[own] + length[own]]
+        first = window(values, start[rest], length[rest])
+        second = window(values, start[own], length[own])
         if len(first) < 2 or len(second) < 2:
             low[rest] = low[own] = high[rest] = high[own] = 0
             pos[pair] = 1
@@ -48,13 +49,14 @@ def overlap_scores(
         share = (both_high - both_low) / span
         inside, product, total = 0, 1.0, 0.0
         for run, index in ((first, rest), (second, own)):
-            inside += count_up_to(run, high[index]) - count_below(run, low[index])
-            below, up_to = count_below(run, both_low), count_up_to(run, both_high)
-            shared = float(up_to - below)
+            below, above = count_outside(run, low[index], high[index])
+            inside += len(run) - below - above
+            below, above = count_outside(run, both_low, both_high)
+            shared = float(len(run) - below - above)
             if low[index] < high[index] and low[rest + own - index] == high[rest + own - index]:
                 # The other class is one point inside this interval. Lengths would call that perfect, so
                 # take how deep the point lies in this class: twice the smaller tail, and never nothing.
-                shared = min(max(2 * min(up_to, len(run) - below), 1), len(run))
+                shared = min(max(2 * (len(run) - max(below, above)), 1), len(run))
                 share = shared / len(run)
             product *= shared
             total += shared
@@ -125,8 +127,8 @@ def _cover(
                 continue
             labels, target = codes[contrast // len(targets)], targets[contrast % len(targets)]
             # Nothing within both intervals is covered, which spares most of the values.
-            below = count_below(values, max(low[0], low[1]))
-            above = max(count_up_to(values, min(high[0], high[1])), below)
+            below, above = count_outside(values, max(low[0], low[1]), min(high[0], high[1]))
+            above = max(len(values) - above, below)
             n_found = n_own = 0
             for first, stop in ((np.int64(0), below), (above, len(values))):
                 for i in range(first, stop):

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from .jit import lean_kernel
-from .order import quantile
+from .intrinsics import window
+from .jit import inline_kernel, lean_kernel
+from .order import quartile
 from .runs import Runs
 
 _QN_SMALL = np.array(
@@ -34,7 +35,7 @@ def sn(runs: Runs) -> np.ndarray:
 @lean_kernel
 def _qn(values: np.ndarray, start: np.ndarray, length: np.ndarray, raw: np.ndarray) -> None:
     for index in range(len(start)):
-        run = values[start[index] : start[index] + length[index]]
+        run = window(values, start[index], length[index])
         half = len(run) // 2 + 1
         raw[index] = _kth_distance(run, half * (half - 1) // 2) if len(run) > 1 else 0
 
@@ -44,7 +45,7 @@ def _kth_distance(run: np.ndarray, k: int) -> float:
     """Narrow an interval around the k-th smallest pairwise distance, with one linear count a round."""
     low, high = 0.0, run[-1] - run[0]
     n_low, n_high = 0, len(run) * (len(run) - 1) // 2
-    trial = (quantile(run, 0.75) - quantile(run, 0.25)) / 2.8
+    trial = (quartile(run, np.int64(3)) - quartile(run, np.int64(1))) / 2.8
     rounds = 0
     while low < high:
         count, largest_within, smallest_beyond = _count_distances(run, trial if trial < high else low)
@@ -64,7 +65,7 @@ def _kth_distance(run: np.ndarray, k: int) -> float:
     return low
 
 
-@lean_kernel
+@inline_kernel
 def _count_distances(run: np.ndarray, limit: float) -> tuple[int, float, float]:
     count, largest_within, smallest_beyond = 0, 0.0, np.inf
     left, right = 0, 1
@@ -84,7 +85,7 @@ def _sn(
     values: np.ndarray, start: np.ndarray, length: np.ndarray, scratch: np.ndarray, raw: np.ndarray
 ) -> None:
     for index in range(len(start)):
-        run = values[start[index] : start[index] + length[index]]
+        run = window(values, start[index], length[index])
         n, half, first = len(run), len(run) // 2 + 1, 0
         for i in range(n):
             # A value's nearest half are neighbours, and move up as it does.

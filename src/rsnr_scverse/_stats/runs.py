@@ -5,12 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .jit import lean_kernel, vector_kernel
+from .intrinsics import window
+from .jit import inline_kernel, lean_kernel, vector_kernel
 from .labellings import Labellings
 from .sorting import SortedGenes
 
-LANES = 8
-"""Runs are padded to a multiple of this, so that short vector loops have no scalar remainder."""
+LANES = 4
+"""Runs are padded to at least a multiple of this, so that short vector loops have no scalar remainder."""
 FAR = 1e300
 """The padding: so far from any value that it gets no weight."""
 _MOST_PAIRS = 1 << 14
@@ -35,8 +36,8 @@ class Runs(NamedTuple):
 
 def deal(genes: SortedGenes, labellings: Labellings) -> Iterator[Runs]:
     """Yield batches of runs that fit the processor's cache. Each is overwritten by the next."""
-    room = genes.n_samples + 4 * LANES
-    values = np.empty(max(1 << 17, min(16 * room, 1 << 21), 2 * room))
+    room = 2 * genes.n_samples + 4 * LANES
+    values = np.empty(max(1 << 17, min(8 * room, 1 << 21), room + LANES))
     values[0] = 0
     tally = np.empty((4, labellings.n_classes + 1))
     done, n_pairs = 0, genes.n_genes * labellings.n_contrasts
@@ -45,10 +46,11 @@ def deal(genes: SortedGenes, labellings: Labellings) -> Iterator[Runs]:
         start, length = np.empty((2, n_runs), np.int64)
         count, mean, variance = np.empty((3, n_runs))
         dealt = _deal(
-            *genes[:5],
+            *(genes.start, genes.first_missing, genes.samples, genes.values),
             *(labellings.codes, labellings.sizes, labellings.targets, done, tally),
             *(values, start, length, count, mean, variance),
         )
+        _fill_moments(values, start[: 2 * dealt], length, mean, variance)
         yield Runs(values, *(field[: 2 * dealt] for field in (start, length, count, mean, variance)), done)  # type: ignore[call-arg, arg-type]
         done += dealt
 
@@ -56,7 +58,6 @@ def deal(genes: SortedGenes, labellings: Labellings) -> Iterator[Runs]:
 @lean_kernel
 def _deal(
     gene_start: np.ndarray,
-    first_positive: np.ndarray,
     first_missing: np.ndarray,
     samples: np.ndarray,
     sorted_values: np.ndarray,
@@ -77,47 +78,51 @@ def _deal(
     labelling, column = divmod(contrast, len(targets))
     free = LANES
     for pair in range(len(start) // 2):
-        if free + n_samples + 2 * LANES > len(values):
+        if free + 2 * n_samples + 4 * LANES > len(values):
             return pair
-        first, positive, missing = gene_start[gene], first_positive[gene], first_missing[gene]
-        stop = gene_start[gene + 1]
+        first, missing, stop = gene_start[gene], first_missing[gene], gene_start[gene + 1]
         labels, target = codes[labelling], targets[column]
         n_target = sizes[labelling, target]
         n_rest = n_samples - sizes[labelling, left_out] - n_target
         rest, own = 2 * pair, 2 * pair + 1
-        rest_zeros = own_zeros = 0
-        all_zero = False
-        if stop - first < n_samples:
+        n_zeros = n_samples - (stop - first)
+        all_zero = 3 * (missing - first) <= n_zeros
+        if all_zero:
             if column == 0 or pair == 0:
                 _tally_classes(labels, samples[first:stop], sorted_values[first:missing], tally)
-            rest_zeros, rest_is_zero = _summarise(tally, target, True, n_rest, rest, count, mean, variance)
-            own_zeros, own_is_zero = _summarise(tally, target, False, n_target, own, count, mean, variance)
-            all_zero = rest_is_zero and own_is_zero
+            all_zero = _summarise(tally, target, np.True_, n_rest, rest, count, mean, variance)
+            all_zero &= _summarise(tally, target, np.False_, n_target, own, count, mean, variance)
         if all_zero:
             start[rest] = start[own] = 0
             length[rest] = length[own] = 1
         else:
-            start[rest] = rest_end = free
-            start[own] = own_end = free + (n_rest // LANES + 1) * LANES
-            free = own_end + (n_target // LANES + 1) * LANES
-            for part, part_stop in ((first, positive), (positive, missing)):
-                rest_end, own_end = _split(
-                    labels,
-                    samples[part:part_stop],
-                    sorted_values[part:],
-                    target,
-                    left_out,
-                    values,
-                    rest_end,
-                    own_end,
-                )
-                rest_end, own_end = _fill(values, rest_end, rest_zeros), _fill(values, own_end, own_zeros)
-                rest_zeros = own_zeros = 0
-            for run, end in ((rest, rest_end), (own, own_end)):
-                count[run] = length[run] = end - start[run]
-                for i in range(end, end + LANES - length[run] % LANES):
-                    values[np.uint64(i)] = FAR
-                mean[run], variance[run] = moments(values[start[run] : end])
+            for i in range(missing, stop):
+                code = labels[samples[i]]
+                n_target -= code == target
+                n_rest -= (code != target) & (code != left_out)
+            # Each run has room in front, into which its negative values make way for its zeros.
+            rest_first = free + min(n_zeros, n_rest)
+            own_first = rest_first + n_rest + LANES + min(n_zeros, n_target)
+            free = own_first + n_target + LANES
+            rest_end, own_end = _split(
+                labels,
+                window(samples, first, missing - first),
+                window(sorted_values, first, missing - first),
+                target,
+                left_out,
+                values,
+                rest_first,
+                own_first,
+            )
+            for run, begin, end, size in (
+                (rest, rest_first, rest_end, n_rest),
+                (own, own_first, own_end, n_target),
+            ):
+                start[run], length[run], count[run] = end - size, size, size
+                if end - begin < size:
+                    _insert_zeros(values[end - size : end], size - (end - begin))
+                for i in range(LANES):
+                    values[np.uint64(end + i)] = FAR
         column += 1
         if column == len(targets):
             column, labelling = 0, labelling + 1
@@ -126,7 +131,7 @@ def _deal(
     return len(start) // 2
 
 
-@lean_kernel
+@inline_kernel
 def _split(
     labels: np.ndarray,
     samples: np.ndarray,
@@ -142,16 +147,19 @@ def _split(
         code = labels[samples[i]]
         values[np.uint64(rest_end)] = values[np.uint64(own_end)] = sorted_values[i]
         own_end += code == target
-        rest_end += (code != target) & (code != left_out)
+        rest_end += int(code < left_out) - int(code == target)
     return rest_end, own_end
 
 
 @lean_kernel
-def _fill(values: np.ndarray, end: int, n_zeros: int) -> int:
-    zeros = values[end : end + n_zeros]
+def _insert_zeros(run: np.ndarray, n_zeros: int) -> None:
+    n_negative = 0
+    while n_zeros + n_negative < len(run) and run[n_zeros + n_negative] < 0:
+        run[n_negative] = run[n_zeros + n_negative]
+        n_negative += 1
+    zeros = run[n_negative : n_negative + n_zeros]
     for i in range(n_zeros):
         zeros[i] = 0
-    return end + n_zeros
 
 
 @lean_kernel
@@ -178,8 +186,8 @@ def _summarise(
     count: np.ndarray,
     mean: np.ndarray,
     variance: np.ndarray,
-) -> tuple[int, bool]:
-    """Take one side's moments from the tally; return its zeros and whether both quartiles are among them."""
+) -> bool:
+    """Take one side's moments from the tally; return whether both its quartiles are zero."""
     non_zero = total = squares = missing = 0.0
     for code in range(0 if others else target, tally.shape[1] - 1 if others else target + 1):
         if (code != target) == others:
@@ -190,7 +198,16 @@ def _summarise(
     count[run] = n = size - missing
     mean[run] = total / n
     variance[run] = (squares - total * total / n) / (n - 1)
-    return int(n - non_zero), n > 0 and (non_zero == 0 or 4 * non_zero <= n - 3)
+    return n > 0 and (non_zero == 0 or 4 * non_zero <= n - 3)
+
+
+@lean_kernel
+def _fill_moments(
+    values: np.ndarray, start: np.ndarray, length: np.ndarray, mean: np.ndarray, variance: np.ndarray
+) -> None:
+    for run in range(len(start)):
+        if start[run] > 0:
+            mean[run], variance[run] = moments(window(values, start[run], length[run]))
 
 
 @vector_kernel

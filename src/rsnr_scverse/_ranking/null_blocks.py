@@ -1,0 +1,67 @@
+"""A block of genes under permuted labels."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import sparse
+
+from .._stats.labellings import Labellings
+from .._stats.sorting import sort_genes
+from .design import Design, shift_classes
+from .methods import METHODS, Constants
+from .summary import Fields, Summary, measure
+
+_PAIRS_AT_ONCE = 1 << 14
+
+
+@dataclass(frozen=True)
+class NullOfBlock:
+    """Gives a block's strengths, and signed scores for the SAM plot, as genes × permutations × targets."""
+
+    design: Design
+    permuted: list[Labellings]
+    """Sets of permutations, each for an equal stretch of the genes."""
+    counted: list[np.ndarray]
+    """For each set, the permutations × targets that belong in the null. The others get a strength of −1."""
+    n_genes: int
+    shifts: np.ndarray | None
+    typical_variance: np.ndarray | None
+    constants: dict[str, Constants]
+    n_plotted: int
+
+    def __call__(self, block: sparse.csc_array, first: int) -> tuple[Fields, Fields]:
+        """Measure the block that begins with gene `first`."""
+        block = self.design.adjust(block)[0]
+        if self.shifts is not None:
+            block = shift_classes(
+                block, self.design.labellings.codes[0], self.shifts[first : first + block.shape[1]]
+            )
+        genes, shape = sort_genes(block), self.counted[0].shape
+        needs = {need for name in self.constants for need in METHODS[name].needs}
+        strengths = {name: np.empty((genes.n_genes, *shape), np.float32) for name in self.constants}
+        scores = {
+            name: strengths[name][:, : self.n_plotted].copy()
+            for name in strengths
+            if METHODS[name].has_sam_plot
+        }
+        sets = np.arange(first, first + genes.n_genes) * len(self.permuted) // self.n_genes
+        start = 0
+        while start < genes.n_genes:
+            own = sets[start]
+            stop = min(
+                start + 1 + _PAIRS_AT_ONCE // self.counted[0].size, int(np.searchsorted(sets, own, "right"))
+            )
+            design = replace(self.design, labellings=self.permuted[own])
+            fields = measure(genes.between(start, stop), design, needs, self.typical_variance, exact=False)
+            summary = Summary(
+                {name: f.reshape(-1, *shape, *f.shape[2:]) for name, f in fields.items()}, design.paired
+            )
+            for name, constants in self.constants.items():
+                score = None
+                if name in scores:
+                    score = METHODS[name].score(summary, constants)
+                    scores[name][start:stop] = score[:, : self.n_plotted]
+                strengths[name][start:stop] = METHODS[name].strength(summary, constants, score)
+                strengths[name][start:stop, ~self.counted[own]] = -1
+            start = stop
+        return strengths, scores
