@@ -132,7 +132,10 @@ def test_upset_bars_cover_every_gene(crowded):
 
 @pytest.mark.parametrize(("by", "column"), [("sample", "sample"), ("gene", "names")])
 def test_outliers(two, by, column):
-    ax, table = rs.pl.outliers(two, by=by, n_top=4), rs.get.outliers(two, by=by).head(4)
+    ax, table = (
+        rs.pl.outliers(two, by=by, n_top=4),
+        rs.get.outliers(two, by=by).query("n_outliers > 0").head(4),
+    )
     assert (row_names(ax), widths(ax)) == (list(table[column]), list(table["n_outliers"]))
 
 

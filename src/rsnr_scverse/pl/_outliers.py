@@ -31,7 +31,7 @@ def outliers(
     by
         Count per ``"sample"`` or per ``"gene"``.
     n_top
-        How many to show.
+        How many to show at most.
     gene_symbols
         Column of `var` with the names to show.
     key
@@ -52,7 +52,8 @@ def outliers(
     """
     check_choice(by, ("sample", "gene"), "by")
     table = get.outliers(adata, by="sample" if by == "sample" else "gene", key=key)
-    top = table.head(check_count(n_top, "n_top", 1))
+    n_with_outliers = (table["n_outliers"] > 0).sum()
+    top = table.head(min(check_count(n_top, "n_top", 1), max(n_with_outliers, 1)))
     if by == "sample":
         rows, known = Rows(top["sample"]), class_colors(adata, adata.uns[key]["params"]["groupby"])
         colors = [known.get(name, GREY) for name in top["group"]]
