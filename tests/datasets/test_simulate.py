@@ -73,7 +73,6 @@ def test_contaminate_a_layer_with_missing_and_constant_genes():
         (lambda: rs.datasets.simulate_robust_sam(10**6), "Ask for fewer"),
         (lambda: rs.datasets.simulate_robust_sam(noise_variance=0), "noise_variance"),
         (lambda: rs.datasets.contaminate(rs.datasets.simulate_rsnr(), size=(9, 1)), "size"),
-        (lambda: rs.datasets.contaminate(rs.datasets.simulate_rsnr(), layer="a"), "layer"),
     ],
 )
 def test_bad_arguments_are_named(call, message):

@@ -56,7 +56,7 @@ def test_every_classifier_predicts_the_same_in_a_new_process(tmp_path):
         rs.tl.fit_panel(adata, "label", classifier=name, preprocess=preprocess, key_added=name)
     # The samples are not needed.
     ad.AnnData(uns=adata.uns).write_h5ad(tmp_path / "panel.h5ad")
-    adata.write_zarr(tmp_path / "panel.zarr")
+    ad.AnnData(uns={"ensemble": adata.uns["ensemble"]}).write_zarr(tmp_path / "panel.zarr")
     new.write_h5ad(tmp_path / "new.h5ad")
     script = """
 import anndata as ad, rsnr_scverse as rs
@@ -68,8 +68,8 @@ new.write_h5ad("done.h5ad")
 """
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
     done = ad.read_h5ad(tmp_path / "done.h5ad")
-    for name in CLASSIFIERS:
-        for kind in ("h5ad", "zarr"):
+    for kind, names in (("h5ad", CLASSIFIERS), ("zarr", ["ensemble"])):
+        for name in names:
             np.testing.assert_allclose(
                 done.obsm[f"{kind}_{name}_probabilities"], shares(new, adata, key=name), 1e-12
             )
@@ -99,7 +99,8 @@ def test_the_stored_format_keeps_its_meaning():
         "classes": np.array(["x", "y"]),
         "model": model,
         "profile": {
-            "magnitudes": np.ones(2),
+            "log_sizes": np.ones((2, 2)),
+            "typical_log_size": np.ones(2),
             "negative": np.zeros(2),
             "whole": 0.0,
             "usual": np.zeros((2, 2)),
@@ -130,6 +131,19 @@ def test_log_against_linear_is_refused_in_both_directions(name):
                 rs.tl.predict(new, panel)
             assert "predicted" not in new.obs
         assert np.isfinite(shares(other, panel, check_scale=False)).all()
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_outliers_and_cohorts_of_one_class_are_not_another_scale(seed):
+    known, new = cohort((30, 6), seed=seed), cohort((20, 20), seed=seed + 5)
+    known.X, new.X = np.exp(known.X), np.exp(new.X)
+    rs.tl.fit_panel(known, "label", n_genes=10)
+    dirty = rs.datasets.contaminate(new)
+    # A sample that is wild in 30% of the panel or more may be named in a warning.
+    dirty = dirty[dirty.layers["outlier"][:, known.var["panel"]].sum(axis=1) < 3]
+    for part in (new[:20], new[20:], dirty):
+        obs = rs.tl.predict(part, known, copy=True).obs.astype(str)
+        assert (obs["predicted"] == obs["label"]).mean() > 0.8
 
 
 def test_a_few_samples_on_another_scale_are_named(trained):

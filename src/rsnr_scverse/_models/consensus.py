@@ -80,7 +80,8 @@ def _thin_out(values: np.ndarray, codes: np.ndarray, target: int, n_rounds: int)
     """Order columns, which come best first, by mRMR on their cleaned values."""
     cleaned = clean(fit_cleaning(values, codes, "robust"), values, standardise=True)
     correlation = unit_columns((codes == target).astype(float)[:, None])[:, 0] @ unit_columns(cleaned)
-    left, taken = np.arange(values.shape[1]), []
+    left = np.arange(values.shape[1])
+    taken: list[np.ndarray] = []
     while len(left) and len(taken) < n_rounds:
         best = left[: 2 * _ROUND]
         picks = mrmr(cleaned[:, best], correlation[best], _ROUND)

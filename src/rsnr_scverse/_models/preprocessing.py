@@ -54,8 +54,8 @@ def fit_cleaning(
         spreads = np.where(spreads.any(axis=0), spreads, np.ptp(medians, axis=0))
         state = {
             "fill": medians.min(axis=0) / 2 + medians.max(axis=0) / 2,
-            "fences": _reach(medians, outlier_mads * spreads),
-            "limits": _reach(medians, clip_mads * spreads),
+            "fences": class_reach(medians, outlier_mads * spreads),
+            "limits": class_reach(medians, clip_mads * spreads),
         }
     else:
         present = np.maximum((~np.isnan(values)).sum(axis=0), 1)
@@ -77,5 +77,6 @@ def clean(state: State, values: np.ndarray, *, standardise: bool) -> np.ndarray:
     return (values - state["centre"]) / state["spread"] if standardise else values
 
 
-def _reach(medians: np.ndarray, distances: np.ndarray) -> np.ndarray:
+def class_reach(medians: np.ndarray, distances: np.ndarray) -> np.ndarray:
+    """Give each gene's lowest and highest value within some distance of a class's median."""
     return np.array([(medians - distances).min(axis=0), (medians + distances).max(axis=0)])

@@ -14,6 +14,7 @@ MOST_FOR_EXACT_SOLVER = 4000
 
 def fit_linear_svm(training: Training) -> State:
     """Fit a hyperplane for each pair, whose margin is positive for the second class."""
+    from sklearn import config_context
     from sklearn.svm import SVC, LinearSVC
 
     weights, intercepts = [], []
@@ -25,7 +26,9 @@ def fit_linear_svm(training: Training) -> State:
             if exact
             else LinearSVC(dual=False, random_state=0)
         )
-        machine.fit(training.values[rows], training.codes[rows])
+        # On small data, scikit-learn's checks take longer than the fit.
+        with config_context(assume_finite=True, skip_parameter_validation=True):
+            machine.fit(training.values[rows], training.codes[rows])
         weights.append(machine.coef_[0])
         intercepts.append(machine.intercept_[0])
     return {"weights": np.array(weights), "intercepts": np.array(intercepts), "n_classes": training.n_classes}

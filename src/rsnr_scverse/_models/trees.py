@@ -76,12 +76,14 @@ def grow(genes: SortedGenes, codes: np.ndarray, seeds: np.ndarray) -> tuple[np.n
     return roots, Nodes(*(array[:used].copy() for array in nodes))
 
 
-@intrinsic
-def _lowest_bit(context: Any, word: Any) -> Any:
+def _count_trailing_zeros(context: Any, word: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.cttz(arguments[0], context.get_constant(boolean, False))
 
     return word(word), generate
+
+
+_lowest_bit: Any = intrinsic(_count_trailing_zeros)
 
 
 @lean_kernel

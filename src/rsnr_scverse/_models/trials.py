@@ -66,7 +66,8 @@ def run_trials(
     run = partial(_run_batch, codes=codes, preprocess=preprocess, n_jobs=n_jobs if large else 1)
     done = source.map_tasks(run, _batches(source, splits, trials), 1 if large else n_jobs)
     total = sum(len(trial.slots) for trial in trials)
-    return chain.from_iterable(with_progress(done, total, description, size=len))
+    shown = with_progress(done, total, description, size=len)
+    return chain.from_iterable(shown)
 
 
 def _batches(source: GeneSource, splits: Splits, trials: Sequence[Trial]) -> Iterator[list[_Task]]:

@@ -4,7 +4,7 @@ import numpy as np
 from anndata import AnnData
 from scipy import sparse
 
-from .._inputs.arguments import check_choice
+from .._inputs.expression import choose_matrix
 from ._simulate import MOST_VALUES, check_fraction
 
 
@@ -45,9 +45,7 @@ def contaminate(
     check_fraction(fraction, "fraction")
     if np.shape(size) != (2,) or not 0 <= size[0] <= size[1] < np.inf:
         raise ValueError(f"size must be the least and the greatest move, such as (5, 15), not {size!r}.")
-    if layer is not None:
-        check_choice(layer, [name for name in adata.layers if name is not None], "layer")
-    matrix = adata.X if layer is None else adata.layers[layer]
+    matrix = choose_matrix(adata, layer, use_raw=False)[0]
     if adata.isbacked or not (sparse.issparse(matrix) or isinstance(matrix, np.ndarray)):
         raise TypeError(
             f"contaminate needs values in memory, not {type(matrix).__name__}. Use adata.to_memory()."

@@ -71,7 +71,7 @@ class StoredValidation:
         table = pd.MultiIndex.from_product(levels, names=SETTING).to_frame(index=False)
         for column, level, wanted in zip(SETTING, levels, (method, classifier, n_genes), strict=True):
             if wanted is not None:
-                check_choice(wanted, level, column)  # type: ignore[arg-type]
+                check_choice(wanted, level, column)
                 table = table[table[column] == wanted]
         return table
 

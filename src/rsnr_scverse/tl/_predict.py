@@ -173,4 +173,4 @@ def _check_scale(panel: Mapping[str, Any], values: np.ndarray, samples: pd.Index
             f"{finding} Normalise and log them as the training data were, or pick that form with layer=. "
             "If the scale is right, pass check_scale=False."
         )
-    warn(f"{finding} Do not rely on their predictions.")
+    warn(f"{finding} Many outliers can do that too. Check these samples.")
