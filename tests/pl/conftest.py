@@ -20,11 +20,11 @@ def _close_figures():
 
 
 def analysed(classes, methods, symbol):
-    """Ten samples a class; each class but the first has five raised genes. One value is wild, one missing."""
+    """Ten samples a class; each class but the first has five raised genes. Two values are wild, one missing."""
     codes = np.repeat(np.arange(len(classes)), 10)
     values = np.random.default_rng(0).normal(8, 1, (len(codes), 80))
     values += 2.5 * (np.arange(80) // 5 == codes[:, None] - 1)
-    values[3, 0], values[4, 1] = 20, np.nan
+    values[3, 0], values[13, 60], values[4, 1] = 20, 20, np.nan
     obs = pd.DataFrame({"label": pd.Categorical.from_codes(codes, classes)}).rename(index="s{}".format)
     var = pd.DataFrame({"symbol": [f"{symbol}{i}" for i in range(79)] + [None]}).rename(index="p{}".format)
     adata = ad.AnnData(values, obs, var)
