@@ -20,7 +20,7 @@ def _close_figures():
 
 
 def analysed(classes, methods, symbol):
-    """Ten samples a class; each class but the first has five raised genes. Two values are wild, one missing."""
+    """Ten samples a class, and five raised genes in all but the first. Two values are wild, one missing."""
     codes = np.repeat(np.arange(len(classes)), 10)
     values = np.random.default_rng(0).normal(8, 1, (len(codes), 80))
     values += 2.5 * (np.arange(80) // 5 == codes[:, None] - 1)
