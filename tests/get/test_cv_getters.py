@@ -74,7 +74,7 @@ def test_a_mislabelled_sample_is_always_wrong():
 
 def test_a_large_run_keeps_scores_of_the_first_splits_and_counts_of_all(monkeypatch):
     whole = classified()
-    monkeypatch.setattr(evaluation, "MOST_SCORES_KEPT", 1)
+    monkeypatch.setattr(evaluation, "MOST_SCORES_KEPT", 300)
     cut = classified()
     first = rs.get.cv_predictions(whole, per="class").query("split < 3").reset_index(drop=True)
     pd.testing.assert_frame_equal(rs.get.cv_predictions(cut, per="class"), first)

@@ -192,11 +192,22 @@ def test_raw_genes_are_matched_to_var_by_name():
     assert adata.obs["predicted"].tolist() == adata.obs["label"].tolist()
 
 
+def test_renamed_classes_are_noticed(trained):
+    renamed = trained.copy()
+    renamed.obs["label"] = renamed.obs["label"].cat.rename_categories(["healthy", "ill"])
+    with pytest.warns(UserWarning, match="still predicts 'NEG', 'BCR/ABL'"):
+        rs.tl.predict(cohort(), renamed)
+
+
 def test_misuse_is_named(trained):
     with pytest.raises(KeyError, match="new samples first"):
         rs.tl.predict(trained, cohort())
-    with pytest.raises(ValueError, match="replace the labels"):
+    with pytest.raises(ValueError, match="not from a panel"):
         rs.tl.predict(cohort(), trained, key_added="label")
+    own = cohort()
+    own.var["panel"] = "mine"
+    with pytest.raises(ValueError, match="not from a panel"):
+        rs.tl.fit_panel(own, "label")
     with pytest.raises(TypeError, match="without pickle"):
         rs.tl.fit_panel(cohort(), "label", classifier=rs.RobustSelector())
     with pytest.raises(TypeError, match="one n_genes"):

@@ -53,9 +53,10 @@ class Tally:
         self.metrics: dict[str, np.ndarray] = {}
         self.votes = np.zeros((*shape, len(codes), n_classes), np.min_scalar_type(n_splits))
         self._shape = (*shape, n_splits)
-        # Single predictions are kept for as many splits as fit, and always for one pass over the samples.
-        most_rows = max(len(codes), MOST_SCORES_KEPT // (int(np.prod(shape)) * n_classes))
         starts = np.concatenate([[0], np.cumsum(test.sum(axis=1))])
+        # Scores are kept for as many splits as fit; at least for one, or for all folds of a single pass.
+        least = starts[-1] if starts[-1] <= len(codes) else starts[1]
+        most_rows = max(least, MOST_SCORES_KEPT // (int(np.prod(shape)) * n_classes))
         self.starts = starts[starts <= most_rows]
         self.rows = np.nonzero(test[: len(self.starts) - 1])[1]
         self.predicted = np.zeros((*shape, len(self.rows)), np.min_scalar_type(n_classes))

@@ -10,7 +10,7 @@ from anndata import AnnData
 from .._inputs.arguments import check_choice
 from .._inputs.expression import read_expression
 from .._inputs.labels import read_labels
-from .._inputs.storing import check_storable, store
+from .._inputs.storing import check_storable, store, stored_tool
 from .._models.classifiers import read_classifiers
 from .._models.evaluation import Experiment, make_plan
 from .._models.fitting import one_blas_thread
@@ -88,6 +88,8 @@ def fit_panel(
     """
     key = check_storable(adata, key_added, "fit_panel", copy=copy, default="panel")
     check_choice(preprocess, MODES, "preprocess")
+    if key in adata.var and stored_tool(adata.uns.get(key)) is None:
+        raise ValueError(f"adata.var[{key!r}] is not from a panel. Choose another key_added, or delete it.")
     _check_single(method, classifier, n_genes)
     methods = read_methods(method)
     labels = read_labels(adata, groupby, groups)

@@ -41,7 +41,7 @@ def predict(
     adata
         The new samples. All genes of the panel must be in `var_names`, in any order.
     trained
-        Holds the panel. Only its `uns[key]` is read.
+        Holds the panel in `uns[key]`. Its samples are not needed.
     key
         The panel's key in `trained.uns`.
     layer
@@ -83,8 +83,8 @@ def predict(
     """
     name = check_storable(adata, key_added, "predict", copy=copy, default="predicted")
     panel = _read_panel(trained, key)
-    if name == panel["params"]["groupby"] and name in adata.obs:
-        raise ValueError(f"Predictions would replace the labels in obs[{name!r}]. Choose another key_added.")
+    if name in adata.obs and f"{name}_confidence" not in adata.obs:
+        raise ValueError(f"adata.obs[{name!r}] is not from a panel. Choose another key_added, or delete it.")
     values = _read_values(adata, panel, layer=layer, use_raw=use_raw, scale=scale, n_jobs=n_jobs)
     empty = _check_missing(values, adata.obs_names, panel["genes"])
     if check_scale:
@@ -117,6 +117,13 @@ def _read_panel(trained: AnnData, key: str) -> Mapping[str, Any]:
         )
     if panel["params"]["schema"] != SCHEMA or panel["params"]["classifier"] not in CLASSIFIERS:
         raise ValueError(f"trained.uns[{key!r}] was written by a newer rsnr_scverse. Upgrade it.")
+    groupby, classes = panel["params"]["groupby"], set(map(str, panel["classes"]))
+    labels = set(map(str, trained.obs[groupby].dropna().unique())) if groupby in trained.obs else classes
+    if labels - classes and classes - labels:
+        warn(
+            f"The labels in trained.obs[{groupby!r}] have changed since the panel was fitted. It still "
+            f"predicts {listed(panel['classes'])}; run rs.tl.fit_panel again for the new ones."
+        )
     return panel
 
 
