@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from .._parallel import map_threads
+from .._stats.intrinsics import prefetch
 from .._stats.jit import lean_kernel
 from .storage import Part, Storage
 
@@ -149,6 +150,10 @@ def _transpose(
     values: np.ndarray,
 ) -> None:
     for row in range(len(begin)):
+        ahead = min(row + 6, len(begin) - 1)
+        for i in range(row_start[ahead] + begin[ahead], row_start[ahead] + end[ahead] + 15, 16):
+            prefetch(genes, i)
+            prefetch(row_values, i)
         for i in range(row_start[row] + begin[row], row_start[row] + end[row]):
             column = np.uint64(genes[np.uint64(i)] - first_gene)
             if column < np.uint64(len(free)):

@@ -1,5 +1,6 @@
 """What is compared with what, and how pairs and batches are taken out of the values."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,22 +26,42 @@ class Design:
         level = np.zeros(block.shape[1])
         if self.batches is None:
             return block, level
-        by_batch = np.argsort(self.batches, kind="stable")
-        sizes = np.bincount(self.batches)
-        # A median is zero unless half of the batch is not, so most single-cell genes stay as they are.
-        stored = _indicator(self.batches).T @ block.astype(bool)
-        stored = sparse.coo_array(stored)
-        moving = np.unique(stored.col[2 * stored.data >= sizes[stored.row]])
-        parts = [block[:, np.setdiff1d(np.arange(block.shape[1]), moving)]]
-        width = max(1, _DENSE_VALUES // block.shape[0])
-        for first in range(0, len(moving), width):
-            genes = moving[first : first + width]
-            values = block[:, genes].toarray().astype(np.float64)
-            centre = _centre_pairs if self.paired else _centre_batches
+        by_batch, sizes = np.argsort(self.batches, kind="stable"), np.bincount(self.batches)
+        centre = _centre_pairs if self.paired else _centre_batches
+
+        def change(values: np.ndarray, genes: np.ndarray) -> None:
             level[genes] = np.nan_to_num(_medians(centre(values, by_batch, sizes)))
-            parts.append(as_block(values))
-        order = np.argsort(np.argsort(np.isin(np.arange(block.shape[1]), moving), kind="stable"))
-        return sparse.hstack(parts, format="csc")[:, order], level
+
+        # A median is zero unless half of the batch is not, so most single-cell genes stay as they are.
+        pattern = sparse.csc_array(
+            (np.ones(block.nnz), self.batches[block.indices], block.indptr), (len(sizes), block.shape[1])
+        )
+        stored = pattern.toarray()
+        return _change_genes(block, np.flatnonzero((2 * stored >= sizes[:, None]).any(axis=0)), change), level
+
+
+def shift_classes(block: sparse.csc_array, codes: np.ndarray, shifts: np.ndarray) -> sparse.csc_array:
+    """Subtract from each gene and class its entry in `shifts`, which is mostly zeros."""
+
+    def change(values: np.ndarray, genes: np.ndarray) -> None:
+        values -= shifts[genes].take(codes, axis=1).T
+
+    return _change_genes(block, np.flatnonzero(shifts.any(axis=1)), change)
+
+
+def _change_genes(
+    block: sparse.csc_array, genes: np.ndarray, change: Callable[[np.ndarray, np.ndarray], None]
+) -> sparse.csc_array:
+    """Return a block in which some genes, made dense a few at a time, have been changed in place."""
+    if not len(genes):
+        return block
+    parts, order = [block], np.arange(block.shape[1])
+    order[genes] = block.shape[1] + np.arange(len(genes))
+    for some in np.array_split(genes, min(len(genes), 1 + len(genes) * block.shape[0] // _DENSE_VALUES)):
+        values = block[:, some].toarray(order="F").astype(np.float64, copy=False)
+        change(values, some)
+        parts.append(as_block(values))
+    return sparse.hstack(parts, format="csc")[:, order]
 
 
 def _centre_pairs(values: np.ndarray, by_batch: np.ndarray, sizes: np.ndarray) -> np.ndarray:
@@ -63,15 +84,3 @@ def _medians(values: np.ndarray) -> np.ndarray:
     present = np.count_nonzero(ordered == ordered, axis=1)
     genes = np.arange(len(ordered))
     return (ordered[genes, (present - 1) // 2] + ordered[genes, present // 2]) / 2
-
-
-def _indicator(codes: np.ndarray, n_codes: int | None = None) -> sparse.csc_array:
-    shape = (len(codes), n_codes or codes.max() + 1)
-    return sparse.csc_array((np.ones(len(codes)), (np.arange(len(codes)), codes)), shape=shape)
-
-
-def shift_classes(block: sparse.csc_array, codes: np.ndarray, shifts: np.ndarray) -> sparse.csc_array:
-    """Subtract from each gene and class its entry in `shifts`, which is mostly zeros."""
-    if not shifts.any():
-        return block
-    return as_block(block - sparse.csc_array(_indicator(codes, shifts.shape[1]) @ sparse.csc_array(shifts.T)))

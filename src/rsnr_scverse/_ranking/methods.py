@@ -48,7 +48,7 @@ class Method:
         return np.abs(self.score(summary, constants) if score is None else score)
 
 
-_TIE_BREAK = ("rank_sum",)
+_TIE_BREAK = ("tie_break",)
 _GREEDY = ("masks",)
 
 
@@ -123,7 +123,7 @@ METHODS = {
         ("pos",),
         lambda summary, _: orders.direction(summary) * (1 - summary["pos"]),
         orders.greedy_then_overlap,
-        ("median", *_TIE_BREAK, *_GREEDY),
+        _TIE_BREAK + _GREEDY,
         test_statistic=lambda summary, _: 1 - summary["pos"],
     ),
     "robust_sam": Method(

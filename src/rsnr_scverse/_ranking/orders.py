@@ -63,9 +63,7 @@ def stable_order(*keys: np.ndarray) -> np.ndarray:
 
 def by_strength(contrast: Contrast, strength: np.ndarray, pvals: np.ndarray | None) -> np.ndarray:
     """Order by falling strength; the tied rest, such as an RSNR of 0, by the rank sum."""
-    if "rank_sum" in contrast.summary.fields:
-        return contrast.best(-strength, -np.abs(contrast.summary["rank_sum"]))
-    return contrast.best(-strength)
+    return contrast.best(-strength, -np.abs(contrast.summary["tie_break"]))
 
 
 def by_pvalue(contrast: Contrast, strength: np.ndarray, pvals: np.ndarray | None) -> np.ndarray:
@@ -96,8 +94,7 @@ def greedy_then_overlap(contrast: Contrast, strength: np.ndarray, pvals: np.ndar
 
 def direction(summary: Summary) -> np.ndarray:
     """Return the sign of the difference of medians, or of the rank sum where they are equal."""
-    difference = summary["median"][..., 1] - summary["median"][..., 0]
-    return np.sign(np.where(difference != 0, difference, summary["rank_sum"])) * summary.classical.testable
+    return np.sign(summary["median_difference"] + summary["tie_break"]) * summary.classical.testable
 
 
 def by_mrmr(contrast: Contrast, strength: np.ndarray, pvals: np.ndarray | None) -> np.ndarray:

@@ -15,7 +15,7 @@ from .summary import Summary
 _SEPARATION = 2.5
 """Classes this many pooled SDs apart lose their effect before permuting."""
 _WORK = 10**9
-_FEWEST_PERMS, _MOST_PERMS = 3, 1000
+_FEWEST_PERMS, _MOST_PERMS = 2, 1000
 _LARGE_SAMPLE = 100
 _DRAWN_LABELS = 1 << 22
 _BUFFERED_VALUES = 1 << 20
@@ -73,7 +73,7 @@ def _class_shifts(summary: Summary, design: Design) -> np.ndarray:
     Doing so in every gene would narrow the null of skewed data.
     """
     robust = summary.robust
-    separated = np.abs(robust.effect) > _SEPARATION * np.sqrt(np.abs(robust.pooled_variance))
+    separated = np.abs(robust.effect) > _SEPARATION * np.sqrt(robust.pooled_variance)
     shifts = np.zeros((separated.shape[1], design.labellings.n_classes))
     if design.labellings.n_classes == 2:
         shifts[separated[0]] = robust.mean[0, separated[0]]

@@ -59,7 +59,7 @@ def rank_genes(
     in_batches = design.batches is not None and not design.paired
     when = ("always", "within batches") if in_batches else ("always",)
     permuted = [name for name in methods if METHODS[name].permutes in when and n_perms != 0]
-    needs = measures_for(methods) | {"robust", "trimmed", "limits"}
+    needs = measures_for(methods) | {"robust", "trimmed", "limits", "tie_break"}
     typical_variance = find_typical_variance(source, design, needs, n_jobs)
     on_block = partial(_observe_block, design, needs, typical_variance, bool(permuted))
     targets = design.labellings.targets

@@ -24,6 +24,12 @@ MOST_SAMPLES_TO_MODERATE = 200
 
 Fields = dict[str, np.ndarray]
 
+_MADE_OF = {
+    "rank_sum": ["moments", "median_difference"],
+    "tie_break": ["moments", "median_difference"],  # The rank sum, only where the medians are equal.
+    "masks": ["pos", "cores"],
+}
+
 
 @dataclass(frozen=True)
 class Summary:
@@ -82,13 +88,20 @@ class _Batch:
         median, mad, _ = self._location
         return beta.fit_beta(self.runs, median, mad, self.mad_variance()["mad_variance"], exact=self.exact)
 
+    @lazy
+    def _overlap(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        (low, high), pos = np.empty((2, len(self.runs.start))), np.empty(len(self.runs.start) // 2)
+        overlap_scores(*self.runs[:3], low, high, pos)
+        return low, high, pos
+
     def _ratio(self, centre: np.ndarray, spread: np.ndarray, fallback_factor: float = 1.0) -> np.ndarray:
         ratio = np.empty(len(centre) // 2)
         signal_to_noise(*self.runs[:4], centre, spread, fallback_factor, ratio)
         return ratio
 
     def moments(self) -> Fields:
-        return {"count": self.runs.count, "mean": self.runs.mean, "variance": self.runs.variance}
+        mean, variance = self.runs.moments()
+        return {"count": self.runs.count, "mean": mean, "variance": variance}
 
     def mad_variance(self) -> Fields:
         variance = np.empty(len(self.runs.start) // 2)
@@ -96,8 +109,8 @@ class _Batch:
         beta.moderate(self.runs.count, self._location[1], typical, self.runs.first_pair, variance)
         return {"mad_variance": variance}
 
-    def median(self) -> Fields:
-        return {"median": self._location[0]}
+    def median_difference(self) -> Fields:
+        return {"median_difference": self._location[0, 1::2] - self._location[0, ::2]}
 
     def rsnr_mad(self) -> Fields:
         return {"rsnr_mad": self._ratio(*self._location[:2])}
@@ -112,13 +125,14 @@ class _Batch:
         return {"rsnr_sn": self._ratio(self._location[0], pairwise_scales.sn(self.runs), 1.25)}
 
     def snr(self) -> Fields:
-        # A variance without two values is never used, and may be anything.
-        return {"snr": self._ratio(self.runs.mean, np.sqrt(np.abs(self.runs.variance)))}
+        mean, variance = self.runs.moments()
+        return {"snr": self._ratio(mean, np.sqrt(variance))}
 
     def pos(self) -> Fields:
-        (low, high), pos = np.empty((2, len(self.runs.start))), np.empty(len(self.runs.start) // 2)
-        overlap_scores(*self.runs[:3], low, high, pos)
-        return {"pos": pos, "core_low": low, "core_high": high}
+        return {"pos": self._overlap[2]}
+
+    def cores(self) -> Fields:
+        return {"core_low": self._overlap[0], "core_high": self._overlap[1]}
 
     def robust(self) -> Fields:
         return {"kept": self._beta.kept, "beta_mean": self._beta.mean, "beta_variance": self._beta.variance}
@@ -139,22 +153,24 @@ def measure(
     *,
     exact: bool = True,
 ) -> Fields:
-    """Measure a block as genes × contrasts. `needs` names measures of `_Batch`, `rank_sum` or `masks`."""
-    needs = {*needs, *(["moments"] if "rank_sum" in needs else []), *(["pos"] if "masks" in needs else [])}
+    """Measure a block as genes × contrasts. `needs` names measures of `_Batch`, or those made of them."""
+    of_batches = {part for need in needs for part in _MADE_OF.get(need, [need])}
     shape = (genes.n_genes, design.labellings.n_contrasts)
     fields: Fields = {}
     for runs in deal(genes, design.labellings):
         batch, n_pairs = _Batch(runs, typical_variance, exact), len(runs.start) // 2
-        for need in needs - {"rank_sum", "masks"}:
+        for need in of_batches:
             for name, values in getattr(batch, need)().items():
                 sides = len(values) // n_pairs
                 if name not in fields:
                     fields[name] = np.empty(shape if sides == 1 else (*shape, 2))
                 fields[name].ravel()[runs.first_pair * sides :][: len(values)] = values
-    if "rank_sum" in needs:
-        fields["rank_sum"], fields["rank_sum_sd"] = rank_sums(
-            genes, design.labellings, fields["count"], paired=design.paired
-        )
+    if "rank_sum" in needs or "tie_break" in needs:
+        tied = fields["median_difference"] == 0
+        wanted = tied | ("rank_sum" in needs)
+        excess, sd = rank_sums(genes, design.labellings, fields["count"], wanted, paired=design.paired)
+        fields |= {"rank_sum": excess, "rank_sum_sd": sd} if "rank_sum" in needs else {}
+        fields |= {"tie_break": excess * tied} if "tie_break" in needs else {}
     if "masks" in needs:
         fields |= find_masks(
             genes, design.labellings, fields.pop("core_low"), fields.pop("core_high")

@@ -74,9 +74,12 @@ def fit_beta(runs: Runs, median: np.ndarray, mad: np.ndarray, floor: np.ndarray,
     """
     n_runs = len(median)
     limits = np.full(n_runs, -np.inf), np.full(n_runs, np.inf)
-    fit = BetaFit(runs.mean.copy(), runs.variance.copy(), *limits, runs.count.copy())
+    fit = BetaFit(*np.empty((2, n_runs)), *limits, runs.count.copy())
     scratch = np.empty((2, n_runs), np.uint64), np.empty((11, n_runs)), np.empty((n_runs, 3))
     _fit(*runs[:3], median, mad, floor, exact, *scratch, *fit)
+    clean = fit.high == np.inf
+    for estimate, classical in zip(fit[:2], runs.moments(clean), strict=True):
+        np.copyto(estimate, classical, where=clean)
     return fit
 
 
@@ -178,7 +181,7 @@ def _fit(
             # The fitted scale is hardly ever below the unscaled MAD, so nearer values cannot become outliers.
             reach = max(centre[i] - lowest[i], highest[i] - centre[i])
             n_active += np.uint64((reach > CUTOFF / MAD_TO_SD * sd[i]) & (sd[i] > 0))
-    tolerance, precise = 1e-10 if exact else 0.5, False
+    tolerance, precise = 1e-10 if exact else 1.0, False
     for rounds_left in range(_MOST_ROUNDS, -1, -1):
         for i in range(n_active):
             padded = window(values, start[active[i]], (length[active[i]] + LANES - 1) & -LANES)
@@ -218,7 +221,7 @@ def _fit(
 
 def trimmed_moments(runs: Runs, fit: BetaFit) -> tuple[np.ndarray, np.ndarray]:
     """Return each run's classical mean and variance without its outliers."""
-    mean, variance = runs.mean.copy(), runs.variance.copy()
+    mean, variance = fit.mean.copy(), fit.variance.copy()
     _trim(*runs[:3], fit.low, fit.high, mean, variance)
     return mean, variance
 

@@ -1,8 +1,10 @@
-"""Two primitives for kernels that handle millions of short runs, where their plain forms cost a third of the time."""
+"""Primitives that numba lacks, without which the hottest kernels take a third longer."""
 
 from typing import Any
 
+from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic
 
 
@@ -29,3 +31,17 @@ def window(typing_context: Any, vector: Any, start: Any, length: Any) -> Any:
         return view._getvalue()
 
     return vector(vector, types.intp, types.intp), generate
+
+
+@intrinsic
+def prefetch(typing_context: Any, vector: Any, index: Any) -> Any:
+    """Start to load an element into the cache. An index out of range does no harm."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        address = builder.gep(context.make_array(vector)(context, builder, arguments[0]).data, [arguments[1]])
+        hint = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+        read_keep_data = [cgutils.int32_t(flag) for flag in (0, 3, 1)]
+        function = cgutils.get_or_insert_function(builder.module, hint, "llvm.prefetch.p0")
+        builder.call(function, [builder.bitcast(address, cgutils.voidptr_t), *read_keep_data])
+
+    return types.void(vector, types.intp), generate

@@ -24,16 +24,24 @@ class PooledNull:
     def add(self, first_gene: int, null: np.ndarray) -> None:
         """Count the values of consecutive genes × permutations. Negative ones are left out."""
         strata = self._strata[first_gene : first_gene + len(null)]
-        everything = _sorted_values(null)
-        self._exceeding_anywhere += len(everything) - np.searchsorted(everything, self._observed)
-        self._tail = np.sort(np.concatenate([self._tail, everything[-_TAIL_SIZE:]]))[-_TAIL_SIZE:]
-        present = np.unique(strata)
-        for stratum in present:
-            values = _sorted_values(null[strata == stratum]) if len(present) > 1 else everything
+        present, sizes = np.unique(strata, return_counts=True)
+        small = []
+        for stratum, n_genes in zip(present, sizes, strict=True):
+            values = _sorted_values(null[strata == stratum] if len(present) > 1 else null)
             members = self._members[stratum]
             self._exceeding[members] += len(values) - np.searchsorted(values, self._observed[members])
             self._size[stratum] += len(values)
             self._largest[stratum] = values[-1:].max(initial=self._largest[stratum])
+            if 2 * n_genes > len(null):
+                self._add_anywhere(values)
+            else:
+                small.append(values)
+        if small:
+            self._add_anywhere(np.sort(np.concatenate(small)))
+
+    def _add_anywhere(self, values: np.ndarray) -> None:
+        self._exceeding_anywhere += len(values) - np.searchsorted(values, self._observed)
+        self._tail = np.sort(np.concatenate([self._tail, values[-_TAIL_SIZE:]]))[-_TAIL_SIZE:]
 
     def pvalues(self, *, fit_tail: bool) -> np.ndarray:
         """Return (1 + null values at least as extreme) / (1 + null values), within each stratum.

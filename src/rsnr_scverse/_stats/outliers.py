@@ -11,8 +11,7 @@ def find_outliers(genes: SortedGenes, codes: np.ndarray, low: np.ndarray, high: 
     """Return rows of (gene, sample, side), for limits given as genes × classes. The side is −1 or 1."""
     found = np.empty((2 * len(genes.values), 3), np.int32)
     scratch = np.zeros(genes.n_samples, np.int64)
-    arrays = (genes.start, genes.first_missing, genes.samples, genes.values)
-    n_found = _find(*arrays, codes, low, high, low.max(axis=1), high.min(axis=1), scratch, found)
+    n_found = _find(*genes[:4], codes, low, high, low.max(axis=1), high.min(axis=1), scratch, found)
     return found[:n_found].copy()
 
 

@@ -90,7 +90,7 @@ def find_masks(genes: SortedGenes, labellings: Labellings, low: np.ndarray, high
     )
     scratch = np.zeros((2, genes.n_samples + 1), np.uint32)
     used = _cover(
-        *(genes.start, genes.first_missing, genes.samples, genes.values),
+        *genes[:4],
         *(labellings.codes, labellings.n_classes, labellings.targets, low, high, scratch),
         *(words, start, length, covered),
     )

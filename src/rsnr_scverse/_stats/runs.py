@@ -28,16 +28,23 @@ class Runs(NamedTuple):
     start: np.ndarray
     length: np.ndarray
     count: np.ndarray  # type: ignore[assignment]
-    mean: np.ndarray
-    variance: np.ndarray
+    known_mean: np.ndarray
+    known_variance: np.ndarray
+    """Negative until it is asked for."""
     first_pair: int
     """The position of this batch among all pairs, which go by gene, then labelling, then target."""
+
+    def moments(self, wanted: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
+        """Return the means and variances, worked out at least where they are `wanted`."""
+        unknown = self.known_variance < 0
+        _fill_moments(*self[:3], np.flatnonzero(unknown if wanted is None else unknown & wanted), *self[4:6])
+        return self.known_mean, self.known_variance
 
 
 def deal(genes: SortedGenes, labellings: Labellings) -> Iterator[Runs]:
     """Yield batches of runs that fit the processor's cache. Each is overwritten by the next."""
     room = 2 * genes.n_samples + 4 * LANES
-    values = np.empty(max(1 << 17, min(8 * room, 1 << 21), room + LANES))
+    values = np.empty(max(1 << 18, min(16 * room, 1 << 21), room + LANES))
     values[0] = 0
     tally = np.empty((4, labellings.n_classes + 1))
     done, n_pairs = 0, genes.n_genes * labellings.n_contrasts
@@ -46,11 +53,10 @@ def deal(genes: SortedGenes, labellings: Labellings) -> Iterator[Runs]:
         start, length = np.empty((2, n_runs), np.int64)
         count, mean, variance = np.empty((3, n_runs))
         dealt = _deal(
-            *(genes.start, genes.first_missing, genes.samples, genes.values),
+            *genes[:4],
             *(labellings.codes, labellings.sizes, labellings.targets, done, tally),
             *(values, start, length, count, mean, variance),
         )
-        _fill_moments(values, start[: 2 * dealt], length, mean, variance)
         yield Runs(values, *(field[: 2 * dealt] for field in (start, length, count, mean, variance)), done)  # type: ignore[call-arg, arg-type]
         done += dealt
 
@@ -118,7 +124,7 @@ def _deal(
                 (rest, rest_first, rest_end, n_rest),
                 (own, own_first, own_end, n_target),
             ):
-                start[run], length[run], count[run] = end - size, size, size
+                start[run], length[run], count[run], variance[run] = end - size, size, size, -1
                 if end - begin < size:
                     _insert_zeros(values[end - size : end], size - (end - begin))
                 for i in range(LANES):
@@ -196,18 +202,22 @@ def _summarise(
             squares += tally[2, code]
             missing += tally[3, code]
     count[run] = n = size - missing
-    mean[run] = total / n
-    variance[run] = (squares - total * total / n) / (n - 1)
+    mean[run] = total / max(n, 1.0)
+    variance[run] = max(squares - total * mean[run], 0.0) / max(n - 1, 1.0)
     return n > 0 and (non_zero == 0 or 4 * non_zero <= n - 3)
 
 
 @lean_kernel
 def _fill_moments(
-    values: np.ndarray, start: np.ndarray, length: np.ndarray, mean: np.ndarray, variance: np.ndarray
+    values: np.ndarray,
+    start: np.ndarray,
+    length: np.ndarray,
+    runs: np.ndarray,
+    mean: np.ndarray,
+    variance: np.ndarray,
 ) -> None:
-    for run in range(len(start)):
-        if start[run] > 0:
-            mean[run], variance[run] = moments(window(values, start[run], length[run]))
+    for run in runs:
+        mean[run], variance[run] = moments(window(values, start[run], length[run]))
 
 
 @vector_kernel

@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
+from .intrinsics import window
 from .jit import lean_kernel
 
-_PADDING = np.uint64(2**64 - 1)
+_PADDING, _SIGN = np.uint64(2**64 - 1), np.uint64(2**63)
 
 
 class SortedGenes(NamedTuple):
@@ -15,7 +16,6 @@ class SortedGenes(NamedTuple):
 
     start: np.ndarray
     """Where each gene begins; one more entry marks the end."""
-    first_positive: np.ndarray
     first_missing: np.ndarray
     samples: np.ndarray
     values: np.ndarray
@@ -30,7 +30,6 @@ class SortedGenes(NamedTuple):
         """View a range of the genes."""
         return self._replace(
             start=self.start[first : stop + 1],
-            first_positive=self.first_positive[first:stop],
             first_missing=self.first_missing[first:stop],
         )
 
@@ -39,7 +38,7 @@ def sort_genes(block: sparse.csc_array) -> SortedGenes:
     """Sort the columns of a block that stores no zeros.
 
     NumPy's `sort` is vectorised and several times faster than any `argsort`, so each value is packed with
-    its position into one integer. Genes of like length are padded to rows of one matrix and sorted together.
+    its sample or position into one integer. Genes of like length are padded to rows of one matrix and sorted together.
     """
     start = block.indptr.astype(np.int64)
     lengths = np.diff(start)
@@ -50,24 +49,18 @@ def sort_genes(block: sparse.csc_array) -> SortedGenes:
     key_start[by_length] = np.cumsum(padded[by_length]) - padded[by_length]
     keys = np.empty(padded.sum(), np.uint64)
     position_mask = np.uint64((1 << block.shape[0].bit_length()) - 1)
-    unsorted = block.data.astype(np.float64, copy=False)
-    _pack(unsorted, unsorted.view(np.uint64), start, key_start, padded, position_mask, keys)
+    samples = block.indices.astype(np.int32, copy=False)
+    _pack(block.data, samples, start, key_start, padded, position_mask, keys)
     offset = 0
     for length, count in zip(*np.unique(padded, return_counts=True), strict=True):
         keys[offset : offset + length * count].reshape(count, length).sort()
         offset += length * count
 
     genes = SortedGenes(
-        start,
-        np.empty_like(lengths),
-        np.empty_like(lengths),
-        np.empty(len(unsorted), np.uint32),
-        np.empty(len(unsorted)),
-        block.shape[0],
+        start, np.empty_like(lengths), np.empty(start[-1], np.uint32), np.empty(start[-1]), block.shape[0]
     )
-    disordered = np.empty(len(lengths), np.bool_)
-    samples = block.indices.astype(np.int32, copy=False)
-    _unpack(keys, key_start, position_mask, unsorted, samples, *genes[:5], disordered)
+    disordered = np.zeros(len(lengths), np.bool_)
+    _unpack(keys, key_start, position_mask, block.data, samples, *genes[:4], disordered)
     for gene in np.flatnonzero(disordered):  # Values that differ only in the bits given to the position.
         part = slice(start[gene], start[gene + 1])
         order = np.argsort(genes.values[part], kind="stable")
@@ -78,22 +71,25 @@ def sort_genes(block: sparse.csc_array) -> SortedGenes:
 @lean_kernel
 def _pack(
     values: np.ndarray,
-    bits: np.ndarray,
+    samples: np.ndarray,
     start: np.ndarray,
     key_start: np.ndarray,
     padded: np.ndarray,
     position_mask: np.uint64,
     keys: np.ndarray,
 ) -> None:
-    sign = np.uint64(1 << 63)
+    # A `float32` leaves the low bits free, so its key holds all that is needed. A `float64` must be looked up.
+    narrow = values.itemsize == 4
     for gene in range(len(padded)):
-        gene_values, gene_bits = values[start[gene] : start[gene + 1]], bits[start[gene] : start[gene + 1]]
-        gene_keys = keys[key_start[gene] : key_start[gene] + padded[gene]]
-        for i in range(len(gene_values)):
+        length = start[gene + 1] - start[gene]
+        gene_values, gene_samples = window(values, start[gene], length), window(samples, start[gene], length)
+        gene_keys = window(keys, key_start[gene], padded[gene])
+        for i in range(length):
             # These integers rise with the value, and put NaN last.
-            ordered = ~gene_bits[i] if gene_values[i] < 0 else gene_bits[i] | sign
-            gene_keys[i] = (ordered & ~position_mask) | np.uint64(i)
-        for i in range(len(gene_values), len(gene_keys)):
+            bits = np.float64(gene_values[i]).view(np.uint64)
+            ordered = ~bits if gene_values[i] < 0 else bits | _SIGN
+            gene_keys[i] = (ordered & ~position_mask) | np.uint64(gene_samples[i] if narrow else i)
+        for i in range(length, padded[gene]):
             gene_keys[i] = _PADDING
 
 
@@ -105,26 +101,27 @@ def _unpack(
     unsorted: np.ndarray,
     unsorted_samples: np.ndarray,
     start: np.ndarray,
-    first_positive: np.ndarray,
     first_missing: np.ndarray,
     samples: np.ndarray,
     values: np.ndarray,
     disordered: np.ndarray,
 ) -> None:
     for gene in range(len(key_start)):
-        first, stop = start[gene], start[gene + 1]
-        gene_keys = keys[key_start[gene] :]
-        from_values, from_samples = unsorted[first:stop], unsorted_samples[first:stop]
-        to_values, to_samples = values[first:stop], samples[first:stop]
-        negative = present = falls = 0
-        previous = -np.inf
-        for i in range(stop - first):
-            position = gene_keys[i] & position_mask
-            value = from_values[position]
-            to_values[i], to_samples[i] = value, from_samples[position]
-            negative += value < 0
-            present += value == value
-            falls += value < previous
-            previous = value
-        first_positive[gene], first_missing[gene] = first + negative, first + present
-        disordered[gene] = falls > 0
+        first, length = start[gene], start[gene + 1] - start[gene]
+        gene_keys = window(keys, key_start[gene], length)
+        to_values, to_samples = window(values, first, length), window(samples, first, length)
+        if unsorted.itemsize == 4:
+            for i in range(length):
+                bits = gene_keys[i] ^ _SIGN if gene_keys[i] >= _SIGN else ~gene_keys[i]
+                to_values[i] = np.uint64(bits & ~position_mask).view(np.float64)
+                to_samples[i] = gene_keys[i] & position_mask
+        else:
+            falls, previous = 0, -np.inf
+            for i in range(length):
+                position = np.uint64(first) + (gene_keys[i] & position_mask)
+                to_values[i], to_samples[i] = unsorted[position], unsorted_samples[position]
+                falls, previous = falls + (unsorted[position] < previous), unsorted[position]
+            disordered[gene] = falls > 0
+        while length > 0 and np.isnan(to_values[length - 1]):
+            length -= 1
+        first_missing[gene] = first + length

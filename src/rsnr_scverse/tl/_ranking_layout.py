@@ -156,7 +156,7 @@ def _record_arrays(ranked: list[Ranked], names: np.ndarray, both_ways: bool) -> 
     for _, each, sign in views:
         lead = next(iter(each.ranking.methods.values()))
         scores = sign * lead.scores + 0.0
-        tie_break = each.ranking.summary.fields.get("rank_sum", each.ranking.summary.trimmed.effect)
+        tie_break = each.ranking.summary["tie_break"]
         order = stable_order(-scores, -sign * tie_break)
         columns = (names, scores, sign * each.logfoldchanges, lead.pvals, lead.pvals_adj)
         for field, values in zip(
