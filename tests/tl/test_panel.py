@@ -199,11 +199,23 @@ def test_renamed_classes_are_noticed(trained):
         rs.tl.predict(cohort(), renamed)
 
 
+@pytest.mark.parametrize("dtype", [int, bool, "Int64", "category"])
+def test_predictions_compare_with_labels_that_are_not_text(dtype, tmp_path):
+    adata = cohort()
+    adata.obs["label"] = adata.obs["label"].cat.codes.astype(dtype)
+    rs.tl.fit_panel(adata, "label", classifier="lda", copy=True).write_h5ad(tmp_path / "panel.h5ad")
+    rs.tl.predict(adata, ad.read_h5ad(tmp_path / "panel.h5ad"))
+    assert (adata.obs["predicted"] == adata.obs["label"]).all()
+    adata.write_h5ad(tmp_path / "done.h5ad")
+
+
 def test_misuse_is_named(trained):
     with pytest.raises(KeyError, match="new samples first"):
         rs.tl.predict(trained, cohort())
     with pytest.raises(ValueError, match="not from a panel"):
         rs.tl.predict(cohort(), trained, key_added="label")
+    with pytest.raises(ValueError, match="no samples"):
+        rs.tl.predict(cohort()[:0], trained)
     own = cohort()
     own.var["panel"] = "mine"
     with pytest.raises(ValueError, match="not from a panel"):

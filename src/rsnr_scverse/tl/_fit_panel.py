@@ -9,7 +9,7 @@ from anndata import AnnData
 
 from .._inputs.arguments import check_choice
 from .._inputs.expression import read_expression
-from .._inputs.labels import read_labels
+from .._inputs.labels import Labels, read_labels
 from .._inputs.storing import check_storable, store, stored_tool
 from .._models.classifiers import read_classifiers
 from .._models.evaluation import Experiment, make_plan
@@ -126,11 +126,18 @@ def fit_panel(
     entry = {
         "params": as_params("fit_panel", params),
         "genes": as_texts(expression.var_names[genes]),
-        "classes": as_texts(labels.names),
+        "classes": _class_labels(adata.obs[groupby], labels),
         "model": model,
         "profile": describe_scale(values, labels.codes),
     }
     return store(adata, key, entry, pd.DataFrame({key: adata.var_names.isin(entry["genes"])}), copy=copy)
+
+
+def _class_labels(column: pd.Series, labels: Labels) -> np.ndarray:
+    """Keep numbers and booleans as they are, so that predictions can be compared with such labels."""
+    first = labels.rows[np.unique(labels.codes, return_index=True)[1]]
+    values = pd.Index(column.iloc[first].tolist())
+    return values.to_numpy() if values.dtype.kind in "biuf" else as_texts(labels.names)
 
 
 def _check_single(method: object, classifier: object, n_genes: object) -> None:

@@ -96,9 +96,7 @@ def predict(
     adata = adata.copy() if copy else adata
     if adata.is_view:
         adata.obs = adata.obs.copy()  # Makes the view an object of its own, without a warning.
-    adata.obs[name] = pd.Categorical.from_codes(
-        np.where(empty, -1, predicted), list(map(str, panel["classes"]))
-    )
+    adata.obs[name] = pd.Categorical.from_codes(np.where(empty, -1, predicted), panel["classes"].tolist())
     adata.obs[f"{name}_confidence"] = shares.max(axis=1)
     adata.obsm[f"{name}_probabilities"] = shares
     return adata if copy else None
@@ -136,6 +134,8 @@ def _read_values(
     scale: Any,
     n_jobs: int | None,
 ) -> np.ndarray:
+    if not adata.n_obs:
+        raise ValueError("adata has no samples to predict. Check how it was subset.")
     genes = pd.Index(list(map(str, panel["genes"])))
     names = choose_matrix(adata, layer, use_raw)[1].index
     if len(absent := genes[~genes.isin(names)]):
