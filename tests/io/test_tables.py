@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import rsnr_scverse as rs
-from rsnr_scverse.io import _delimited
+from rsnr_scverse.io import _delimited, _table
 
 CLEAN = "gene,007,s 2,s3\nNA,1.5,-2,1234.5\nβ2m,NA,0.25,1e-05\n0042,4,5,6\n"
 EXPECTED = pd.DataFrame(
@@ -25,6 +25,10 @@ SAME = {
     "semicolons and decimal points": CLEAN.replace(",", ";"),
     "thousands": CLEAN.replace("1234.5", '"1,234.5"'),
     "German thousands": GERMAN.replace("1234,5", "1.234,5"),
+    "French thousands": GERMAN.replace("1234,5", "1\u202f234,5"),
+    "IDs last": "".join(
+        f"{line.partition(',')[2]},{line.partition(',')[0]}\n" for line in CLEAN.splitlines()
+    ),
     "BOM and CRLF": "\ufeff" + CLEAN.replace("\n", "\r\n"),
     "CR": CLEAN.replace("\n", "\r"),
     "no last line end": CLEAN.rstrip(),
@@ -55,6 +59,7 @@ REFUSED = {
     "a long row": (CLEAN + "x,1,2,3,4\n", "'x' has 5 cells"),
     "ambiguous comma": ("gene\ta\tb\nx\t1,234\t12\n", "decimal mark or group thousands"),
     "ambiguous point": ("gene;a;b\nx;1.234;12\n", "decimal mark or group thousands"),
+    "ambiguous point, tabs": ("gene\ta\tb\nx\t1.500\t12\n", "decimal mark or group thousands"),
     "no header": ("ENSG01\t5\nENSG02\t7\nENSG03\t7\n", "Add a header line"),
     "no IDs": ("a,b\n1.5,2\n2.5,3\n", "Add a first column of IDs"),
     "no IDs, counts": ("s1,s2\n15,2\n25,3\n", "Add a first column of IDs"),
@@ -65,12 +70,19 @@ REFUSED = {
 }
 
 
+@pytest.fixture(params=["small file", "large file"])
+def any_size(request, monkeypatch):
+    """Large files go through a compiled scanner, which must agree on everything."""
+    if request.param == "large file":
+        monkeypatch.setattr(_table, "BLOCKS_THAT_REPAY_NUMBA", 1)
+
+
 def assert_clean(adata):
     pd.testing.assert_frame_equal(adata.to_df(), EXPECTED)
 
 
 @pytest.mark.parametrize("name", SAME)
-def test_gives_the_clean_result(save, name):
+def test_gives_the_clean_result(save, any_size, name):
     adata = rs.io.read(save(SAME[name]))
     assert_clean(adata)
     assert adata.var.shape[1] == 0
@@ -78,7 +90,7 @@ def test_gives_the_clean_result(save, name):
 
 
 @pytest.mark.parametrize("name", REFUSED)
-def test_names_the_cause(save, name):
+def test_names_the_cause(save, any_size, name):
     content, message = REFUSED[name]
     with pytest.raises(ValueError, match=f"matrix.csv: .*{message}"):
         rs.io.read(save(content))
@@ -101,12 +113,14 @@ def test_excel_encodings(save, encoding):
 
 
 @pytest.mark.parametrize("seed", range(12))
-def test_any_table_that_pandas_writes(save, seed, monkeypatch):
+def test_any_table_that_pandas_writes(save, any_size, seed, monkeypatch):
     monkeypatch.setattr(_delimited, "BLOCK_CHARACTERS", 200)
     rng = np.random.default_rng(seed)
     values = rng.normal(size=(250, 4)) * 10.0 ** rng.integers(-8, 8, (250, 1))
+    values[::2] = [[float(f"{value:.{rng.integers(1, 17)}g}") for value in row] for row in values[::2]]
     values[rng.random(values.shape) < 0.1] = np.nan
-    notes = ["a" + "".join(rng.choice(list("ab é,;\t\"'\n#"), 6)) + "z" for _ in values]
+    letters = list("ab é,;\t'#" + '"\n' * (seed % 5 < 2))
+    notes = ["a" + "".join(rng.choice(letters, 6)) + "z" for _ in values]
     frame = pd.DataFrame(values, [f"g{n}" for n in range(250)], list("ABCD")).assign(note=notes)
     delimiter, decimal = [(",", "."), (";", ","), ("\t", "."), (",", ",")][seed % 4]
     quoting = csv.QUOTE_ALL if seed % 3 == 0 else csv.QUOTE_MINIMAL
@@ -198,6 +212,19 @@ def test_workbooks(tmp_path):
     assert list(adata.obs["label"]) == ["a", "a", "None"]
     with pytest.raises(ValueError, match="Choose from: 'Sheet', 'values'"):
         rs.io.read(path, sheet="other")
+
+
+def test_one_workbook_with_notes_matrix_and_samples(tmp_path):
+    path = tmp_path / "study.xlsx"
+    with pd.ExcelWriter(path) as writer:
+        pd.DataFrame({"Notes": ["none"]}).to_excel(writer, sheet_name="notes", index=False)
+        EXPECTED.T.to_excel(writer, sheet_name="values")
+        pd.DataFrame({"label": list("abb")}, EXPECTED.index).to_excel(writer, sheet_name="samples")
+    adata = rs.io.read(path, obs=path)
+    assert_clean(adata)
+    assert list(adata.obs["label"]) == list("abb")
+    with pytest.raises(ValueError, match="This is the sheet 'samples'; sheet= takes 'notes', 'values'"):
+        rs.io.read(path, sheet="samples")
 
 
 def test_what_spreadsheets_do_to_data_is_reported(tmp_path):

@@ -24,8 +24,8 @@ N_KHAN_TRAINING = 63
 def colon() -> AnnData:
     """Load colon tumours and normal tissue (Alon et al. 1999, PNAS 96:6745-6750).
 
-    The file (0.8 MB, from Bioconductor's colonCA; LGPL) is downloaded once, to the folder that the environment
-    variable ``RSNR_SCVERSE_DATA`` names or else to the user's cache.
+    The file (0.8 MB, from Bioconductor's colonCA; LGPL) is downloaded once, to the folder that the
+    environment variable ``RSNR_SCVERSE_DATA`` names or else to the user's cache.
 
     Returns
     -------
@@ -63,8 +63,8 @@ def leukemia() -> AnnData:
 
     Returns
     -------
-    72 samples × 7,129 probes of raw intensities, some negative. ``obs["label"]`` is ``ALL`` (47) or ``AML`` (25);
-    ``obs["split"]`` is the study's training and test set. The class is confounded with ``obs["centre"]``.
+    72 samples × 7,129 probes of raw intensities, some negative. ``obs["label"]`` is ``ALL`` (47) or
+    ``AML`` (25), and is confounded with ``obs["centre"]``; ``obs["split"]`` is the study's own split.
 
     Examples
     --------
@@ -91,8 +91,8 @@ def srbct() -> AnnData:
 
     Returns
     -------
-    83 samples × 2,308 cDNA clones of intensity ratios. ``obs["label"]`` is ``BL`` (11), ``EWS`` (29), ``NB`` (18)
-    or ``RMS`` (25); ``obs["split"]`` is the study's training and test set.
+    83 samples × 2,308 cDNA clones of intensity ratios. ``obs["label"]`` is ``BL`` (11), ``EWS`` (29),
+    ``NB`` (18) or ``RMS`` (25); ``obs["split"]`` is the study's training and test set.
 
     Examples
     --------
@@ -116,12 +116,13 @@ def srbct() -> AnnData:
 def dlbcl() -> AnnData:
     """Load diffuse large B-cell and follicular lymphomas (Shipp et al. 2002, Nature Medicine 8:68-74).
 
-    The file (0.8 MB, from the R package datamicroarray; MIT) is downloaded once, as for :func:`colon`. It has no
-    probe IDs, so the file of :func:`leukemia`, from the same array, is fetched too.
+    The file (0.8 MB, from the R package datamicroarray; MIT) is downloaded once, as for :func:`colon`. It
+    has no probe IDs, so the file of :func:`leukemia`, from the same array, is fetched too.
 
     Returns
     -------
-    77 samples × 7,129 probes of raw intensities, some negative. ``obs["label"]`` is ``DLBCL`` (58) or ``FL`` (19).
+    77 samples × 7,129 probes of raw intensities, some negative. ``obs["label"]`` is ``DLBCL`` (58) or
+    ``FL`` (19).
 
     Examples
     --------

@@ -16,6 +16,7 @@ MISSING_NUMBER = MISSING | {"None", "Null", "NAN", "N.A.", "n.a.", "#NA"}
 BOOLEANS = {"TRUE": True, "True": True, "true": True, "FALSE": False, "False": False, "false": False}
 NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity|nan)$"
 NUMBER_LIKE = re.compile(r"(?i)[\W\d]*\d[\W\d]*(e[+-]?\d+)?|[+-]?inf")
+SPACE = "[ \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}]"
 OTHER_MARK = {".": ",", ",": "."}
 
 
@@ -37,24 +38,25 @@ class NumberStyle:
 
 
 def infer_style(
-    cells: Iterable[str], usual: str, stated: str | None, missing: tuple[str, ...]
+    cells: Iterable[str], usual: str | None, stated: str | None, missing: tuple[str, ...]
 ) -> NumberStyle:
-    """Settle the decimal mark from example cells; `usual` is the one that goes with the delimiter."""
+    """Settle the decimal mark from example cells, or else by the usual one."""
     if stated is not None:
         return NumberStyle(stated, True, missing)
-    numbers = {cell for cell in cells if re.fullmatch(r"[+-]?[\d.,]*\d([eE][+-]?\d+)?", cell)}
-    marked = {mark: [cell for cell in numbers if mark in cell] for mark in OTHER_MARK}
-    for mark in (usual, OTHER_MARK[usual]):
-        grouping = re.compile(_grouping(mark))
-        if any(not grouping.match(cell) for cell in marked[mark]):
+    numbers = {cell for cell in cells if re.fullmatch(r"[+-]?[\d.,\s]*\d([eE][+-]?\d+)?", cell)}
+    marks = ",." if usual == "," else ".,"
+    marked = {mark: [cell for cell in numbers if mark in cell] for mark in marks}
+    for mark, examples in marked.items():
+        if not all(map(re.compile(_grouping(mark)).match, examples)):
             return NumberStyle(mark, True, missing)
-    unusual = OTHER_MARK[usual]
-    if marked[unusual] and len(marked[unusual]) < len(numbers):
-        raise ValueError(
-            f"In {min(marked[unusual])!r}, the {unusual!r} may be a decimal mark or group thousands. "
-            "State the decimal mark with decimal='.' or decimal=','."
-        )
-    return NumberStyle(unusual if marked[unusual] else usual, False, missing)
+    for mark, examples in marked.items():
+        # Counts with grouped thousands always stand beside counts under 1,000.
+        if examples and mark != usual and len(examples) < len(numbers):
+            raise ValueError(
+                f"In {min(examples)!r}, the {mark!r} may be a decimal mark or group thousands. "
+                "State the decimal mark with decimal='.' or decimal=','."
+            )
+    return NumberStyle(next((mark for mark in marks if marked[mark]), marks[0]), False, missing)
 
 
 def _grouping(mark: str) -> str:
@@ -92,6 +94,9 @@ def _clean_numbers(cells: pa.StringArray, style: NumberStyle) -> pa.StringArray:
     text = pc.utf8_trim_whitespace(cells)
     text = pc.if_else(pc.is_in(text, pa.array([*MISSING_NUMBER, *style.missing])), None, text)
     text = pc.replace_substring(text, "\N{MINUS SIGN}", "-")
+    spaced = pc.match_substring_regex(text, rf"^[+-]?\d{{1,3}}({SPACE}\d{{3}})+([.,]\d*)?$")
+    if pc.any(spaced).as_py():
+        text = pc.if_else(spaced, pc.replace_substring_regex(text, SPACE, ""), text)
     other = OTHER_MARK[style.decimal]
     if style.grouped:
         grouped = pc.match_substring_regex(text, _grouping(other))

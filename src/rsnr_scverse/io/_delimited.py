@@ -6,10 +6,13 @@ per column, that is as fast for 20,000 columns as for 20.
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
+from io import TextIOBase
 from itertools import chain, islice
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -19,7 +22,8 @@ from ._grid import Grid, find_header, preview_under
 DELIMITERS = ("\t", ";", ",", "|", " ")
 BLOCK_CHARACTERS = 1 << 20
 PREVIEW_LINES = 200
-PREVIEW_CHARACTERS = 1 << 18
+PREVIEW_CHARACTERS = 1 << 15
+LEAST_LONG_LINES = 6
 MOST_LINES_IN_A_CELL = 100
 # Private-use characters, which stand in for delimiters and line ends within quotes.
 QUOTED_DELIMITER, QUOTED_LINE_END = "\ue000", "\ue001"
@@ -55,35 +59,38 @@ def split_cells(text: str, delimiter: str) -> list[list[str]]:
     return [[cell.strip() for cell in row] for row in split_lines(text, delimiter).to_pylist()]
 
 
-def text_grid(lines: Iterable[str], options: Options) -> Grid:
+def text_grid(lines: Iterator[str], options: Options) -> Grid:
     """Find the delimiter and the header of a table."""
-    lines = iter(lines)
     start = _first_lines(lines)
     if any("\0" in line for line in start):
         raise ValueError(not_text_message(options.encoding))
     delimiter = max(DELIMITERS, key=partial(_regularity, start))
     position, header = find_header([split_cells(line, delimiter)[0] for line in start])
-    return grid_under(header, chain(start[position + 1 :], lines), delimiter)
+    grid = grid_under(header, lines, delimiter, start[position + 1 :])
+    return replace(grid, usual_decimal={",": ".", ";": ","}.get(delimiter))
 
 
-def grid_under(header: list[str], lines: Iterable[str], delimiter: str = "\t") -> Grid:
-    """Make a grid of the lines under a known header."""
-    lines = iter(lines)
-    start = _first_lines(lines)
+def grid_under(
+    header: list[str], lines: Iterator[str], delimiter: str = "\t", start: list[str] | None = None
+) -> Grid:
+    """Make a grid of the lines under a known header, of which `start` have been taken already."""
+    start = start or _first_lines(lines)
     preview = preview_under(header, split_cells("".join(start), delimiter))
     split = partial(split_lines, delimiter=delimiter)
-    return Grid(header, preview, _blocks(chain(start, lines)), split, "," if delimiter == ";" else ".")
+    return Grid(header, preview, chain(["".join(start)], _blocks(lines)), split, delimiter)
 
 
 def _first_lines(lines: Iterator[str]) -> list[str]:
     """Take lines to judge the layout by: many short ones or a few long ones, besides any comments."""
     taken: list[str] = []
-    n_rows = n_characters = 0
+    n_rows = n_characters = n_past_limit = 0
     for line in lines:
         taken.append(_with_open_quote_closed(line, lines))
-        n_rows += bool(line.strip()) and not line.startswith("#")
-        n_characters += len(line)
-        if n_rows >= PREVIEW_LINES or (n_characters > PREVIEW_CHARACTERS and n_rows >= 8):
+        if line.strip() and not line.startswith("#"):
+            n_rows += 1
+            n_characters += len(line)
+            n_past_limit += n_characters > PREVIEW_CHARACTERS
+        if n_rows >= PREVIEW_LINES or n_past_limit >= LEAST_LONG_LINES:
             break
     return taken
 
@@ -91,11 +98,17 @@ def _first_lines(lines: Iterator[str]) -> list[str]:
 def _with_open_quote_closed(line: str, lines: Iterator[str]) -> str:
     """Add the lines over which a quoted cell continues."""
     if line.count('"') % 2 and re.search(r'(^|[\t;,|])"(?:[^"]++|"")*+\Z', line):
-        for following in islice(lines, MOST_LINES_IN_A_CELL):
-            line += following
-            if following.count('"') % 2:
-                break
+        return line + _until_quote_closes(lines)
     return line
+
+
+def _until_quote_closes(lines: Iterator[str]) -> str:
+    text = ""
+    for line in islice(lines, MOST_LINES_IN_A_CELL):
+        text += line
+        if line.count('"') % 2:
+            break
+    return text
 
 
 def _regularity(lines: list[str], delimiter: str) -> float:
@@ -109,14 +122,16 @@ def _regularity(lines: list[str], delimiter: str) -> float:
 
 
 def _blocks(lines: Iterator[str]) -> Iterator[str]:
-    block, n_characters = [], 0
-    for line in lines:
-        if line.isspace():
-            continue
-        block.append(_with_open_quote_closed(line, lines) if '"' in line else line)
-        n_characters += len(line)
-        if n_characters >= BLOCK_CHARACTERS:
-            yield "".join(block)
-            block, n_characters = [], 0
-    if block:
-        yield "".join(block)
+    """Yield whole rows, about BLOCK_CHARACTERS at a time."""
+    while block := _take(lines):
+        # NumPy counts several times faster than str.count.
+        if '"' in block and np.count_nonzero(np.frombuffer(block.encode(), np.uint8) == ord('"')) % 2:
+            block += _until_quote_closes(lines)
+        yield block
+
+
+def _take(lines: Iterator[str]) -> str:
+    if isinstance(lines, TextIOBase):
+        return lines.read(BLOCK_CHARACTERS) + lines.readline()
+    first = next(lines, "")
+    return first + "".join(islice(lines, BLOCK_CHARACTERS // max(len(first), 16)))

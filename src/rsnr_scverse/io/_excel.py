@@ -4,8 +4,12 @@ import re
 import warnings
 import zipfile
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import date
+from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 
@@ -19,37 +23,45 @@ BLOCK_CELLS = 200_000
 BYTES_PER_CELL = 32
 
 
-def excel_grid(path: Path, options: Options) -> Grid:
-    """Read the named sheet, or else the first one that is not empty."""
+@contextmanager
+def excel_grid(path: Path, options: Options, *, other_sheet: bool = False) -> Iterator[Grid]:
+    """Yield the named sheet, or else the first that holds a table; with `other_sheet`, the first but that."""
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
         _inspect(path, options)
         with path.open("rb") as stream:
             workbook = CalamineWorkbook.from_filelike(stream)
+        names = workbook.sheet_names
         if options.sheet is not None:
-            check_choice(options.sheet, workbook.sheet_names, "sheet")
-        names = workbook.sheet_names if options.sheet is None else [options.sheet]
-        rows = next(
-            filter(
-                None,
-                (
-                    workbook.get_sheet_by_name(name, load_merged_cells=False).to_python(preserve_errors=True)
-                    for name in names
-                ),
-            ),
-            [],
+            check_choice(options.sheet, names, "sheet")
+        in_order = sorted(names, key=lambda name: name != options.sheet)
+        sheets = (workbook.get_sheet_by_name(name, load_merged_cells=False) for name in in_order)
+        tables = (
+            sheet for sheet in sheets if sheet.name == options.sheet or min(sheet.height, sheet.width) > 1
         )
+        sheet = next(islice(tables, int(other_sheet), None), None)
     except (CalamineError, zipfile.BadZipFile, zlib.error) as error:
         raise ValueError(
             f"It is a zip archive but no complete xlsx workbook ({error}). Unpack it, or save it again."
         ) from error
+    if sheet is None:
+        raise ValueError(f"Its sheets ({listed(names)}) hold no {'second ' * other_sheet}table.")
+    try:
+        yield _sheet_grid(sheet.to_python(preserve_errors=True), path)
+    except ValueError as error:
+        if len(names) == 1:
+            raise
+        raise ValueError(f"{error} This is the sheet {sheet.name!r}; sheet= takes {listed(names)}.") from None
+
+
+def _sheet_grid(rows: list[list[Any]], path: Path) -> Grid:
     start = [[cell_text(cell).strip() for cell in row] for row in rows[:PREVIEW_ROWS]]
     position, header = find_header(start)
     body = rows[position + 1 :]
     if dates := [row[0] for row in body if isinstance(row[0], date)]:
         warnings.warn(
-            f"IDs in {path.name} are dates: {listed(dates, 5)}. Excel does this to names such as MARCH1 and SEPT2.",
+            f"IDs in {path.name} are dates: {listed(dates, 5)}. Excel does this to names like MARCH1.",
             stacklevel=2,
         )
     step = max(1, BLOCK_CELLS // len(header))

@@ -36,8 +36,8 @@ class Options:
         """Refuse content that is, or claims to be, larger than the limit."""
         if n_bytes > self.max_gb * 1e9:
             raise SizeLimitError(
-                f"Its content takes {n_bytes / 1e9:.3g} GB or more, above the size limit of {self.max_gb:g} GB. "
-                f"If that is intended and memory allows, raise max_gb={remedy}."
+                f"Its content takes {n_bytes / 1e9:.3g} GB or more, above the size limit of "
+                f"{self.max_gb:g} GB. If that is intended and memory allows, raise max_gb={remedy}."
             )
 
 
@@ -55,7 +55,7 @@ def check_unpacks(path: Path, options: Options) -> None:
 
 
 def open_unpacked(path: Path) -> IO[bytes]:
-    """Open a file by its first bytes: R compresses without saying so, and browsers unpack without renaming."""
+    """Open by the first bytes: R compresses without saying so, and browsers unpack without renaming."""
     with path.open("rb") as raw:
         start = raw.read(8)
     return next((opener for magic, opener in OPENERS.items() if start.startswith(magic)), open)(path, "rb")

@@ -40,8 +40,8 @@ UNSUPPORTED = {
     rb"\xd0\xcf\x11\xe0": "It is an old .xls or a password-protected workbook. Save it as plain .xlsx.",
     rb"(?i)\s*<(!doctype|html|\?xml)": "It is a web page or XML, not data. The download probably failed.",
     rb"version https://git-lfs": "It is a Git LFS pointer, not the data. Fetch the file with 'git lfs pull'.",
-    rb"\^(DATABASE|SERIES|PLATFORM|DATASET)": "It is a GEO SOFT file. Download the Series Matrix File instead.",
-    rb"%%MatrixMarket": "It is a Matrix Market file, which has no IDs. Use scanpy.read_10x_mtx on its folder.",
+    rb"\^(DATABASE|SERIES|PLATFORM|DATASET)": "It is a GEO SOFT file. Download the Series Matrix File.",
+    rb"%%MatrixMarket": "It is a Matrix Market file, with no IDs. Use scanpy.read_10x_mtx on its folder.",
     rb"(?s).{257}ustar": "It is a tar archive. Unpack it and name the file with the matrix.",
     rb"\x28\xb5\x2f\xfd": "It is compressed with zstd. Unpack it first.",
     rb"PAR1|ARROW1|%PDF|\x89PNG": "It is neither a text table nor another supported format. Save it as CSV.",
@@ -94,12 +94,9 @@ def detect_format(path: Path, options: Options) -> str:
 
 
 @contextmanager
-def _grid(path: Path, file_format: str, options: Options) -> Iterator[Grid]:
-    if file_format == "xlsx":
-        yield excel_grid(path, options)
-    else:
-        with open_text(path, options.encoding) as lines:
-            yield text_grid(lines, options)
+def _text_grid(path: Path, options: Options) -> Iterator[Grid]:
+    with open_text(path, options.encoding) as lines:
+        yield text_grid(lines, options)
 
 
 def read_matrix_file(path: Path, file_format: str, options: Options) -> Matrix:
@@ -117,11 +114,11 @@ def read_matrix_file(path: Path, file_format: str, options: Options) -> Matrix:
         raise ValueError(
             "It is a CLS file, which has labels only. Read the GCT file and pass this one as obs=."
         )
-    with _grid(path, file_format, options) as grid:
+    with (excel_grid if file_format == "xlsx" else _text_grid)(path, options) as grid:
         return read_table(grid, path, options)
 
 
-def read_sample_file(path: Path, options: Options) -> SampleTable | pd.Categorical:
+def read_sample_file(path: Path, options: Options, holds_matrix: bool) -> SampleTable | pd.Categorical:
     """Read a sample table, or the labels of a CLS file."""
     file_format = detect_format(path, options)
     if file_format == "CLS":
@@ -133,7 +130,11 @@ def read_sample_file(path: Path, options: Options) -> SampleTable | pd.Categoric
         from ._r_parser import parse_r_file
 
         return SampleTable.from_frame(read_r_samples(parse_r_file(path, options)))
-    if file_format not in ("text", "xlsx"):
+    if file_format == "xlsx":
+        options = options if holds_matrix else replace(options, sheet=None)
+        with excel_grid(path, options, other_sheet=holds_matrix) as grid:
+            return SampleTable.from_grid(grid, options)
+    if file_format != "text":
         raise ValueError(f"obs= takes a sample table or a CLS file, but this is in the {file_format} format.")
-    with _grid(path, file_format, replace(options, sheet=None)) as grid:
+    with _text_grid(path, options) as grid:
         return SampleTable.from_grid(grid, options)

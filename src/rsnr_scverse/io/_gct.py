@@ -38,7 +38,7 @@ def read_gct(path: Path, options: Options) -> Matrix:
             for _, line in zip(range(n_sample_fields), lines, strict=False)
         ]
         samples = [(row[0], annotation_column(row[0], row[first:], style)) for row in fields if row]
-        grid = grid_under(header, lines)
+        grid = grid_under(header, stream)
         matrix = read_values(grid, 0, list(range(1, first)), list(range(first, len(header))), options)
     _check_count(len(matrix.rows), n_genes, "rows")
     return replace(matrix, columns=frame_of(samples, header[first:]), genes_in_rows=True)

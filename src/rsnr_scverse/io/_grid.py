@@ -16,7 +16,7 @@ from ._cells import MISSING, NUMBER_LIKE
 
 ID_NAME = re.compile(
     r"(?i)(?!.*\d)(.*(gene|probe|symbol|feature|transcript|accession|ensembl|entrez|protein|name|id\b|id_).*"
-    r"|sample|samples|patient|subject|run|file|cell|barcode|index|rn)|unnamed: 0|\.\.\.1"
+    r"|sample|samples|patient|subject|run|file|cell|barcode|index|rn)|(?-i:X)|unnamed: 0|\.\.\.1"
 )
 
 
@@ -29,7 +29,10 @@ class Grid:
     """The first rows under the header, stripped, each as long as the header."""
     blocks: Iterable[Any]
     split: Callable[[Any], pa.ListArray]
-    usual_decimal: str = "."
+    delimiter: str | None = None
+    """Set if the blocks are text."""
+    usual_decimal: str | None = "."
+    """The decimal mark that goes with the format or the delimiter, if one does."""
 
     def cells(self, block: Any) -> pa.StringArray:
         """Return the cells of a block, row after row, without comments and padding."""
@@ -63,9 +66,9 @@ def fit_row(row: list[str], header: Sequence[str]) -> list[str]:
         return []
     if any(cells[width:]) or any(header[len(cells) :]):
         raise ValueError(
-            f"The row that begins {listed([cells[0][:60]])} has {len(cells)} cells, but the table has {width} "
-            "columns. The file may be truncated, or have a note among its rows or an unquoted delimiter in a "
-            "cell. Correct or remove that row."
+            f"The row that begins {listed([cells[0][:60]])} has {len(cells)} cells, but the table has "
+            f"{width} columns. The file may be truncated, or have a note among its rows or an unquoted "
+            "delimiter in a cell. Correct or remove that row."
         )
     return cells[:width] + [""] * (width - len(cells))
 

@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from anndata import AnnData
 from scipy import sparse
@@ -48,7 +47,7 @@ class Matrix:
         if self.columns.index.has_duplicates:
             repeated = self.columns.index[self.columns.index.duplicated()].unique()
             warnings.warn(
-                f"Repeated sample IDs were made unique, and kept in obs['original_id']: {listed(repeated, 5)}.",
+                f"Repeated sample IDs were numbered, and kept in obs['original_id']: {listed(repeated, 5)}.",
                 stacklevel=3,
             )
         adata = AnnData(

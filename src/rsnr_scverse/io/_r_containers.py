@@ -78,8 +78,8 @@ def choose_object(root: RValue, name: str | None, *kinds: Callable[[RValue], boo
         return choose_object(members[0][1], None, *kinds)
     held = [f"{key} ({_describe(value)})" for key, (_, value) in objects.items()] or [_describe(root)]
     raise ValueError(
-        f"It holds {listed(held, 10)}, but no ExpressionSet, SummarizedExperiment, SingleCellExperiment, EList, "
-        "DGEList, numeric matrix or data frame. Convert the data in R (for Seurat, with "
+        f"It holds {listed(held, 10)}, but no ExpressionSet, SummarizedExperiment, SingleCellExperiment, "
+        "EList, DGEList, numeric matrix or data frame. Convert the data in R (for Seurat, with "
         "as.SingleCellExperiment) and save it with saveRDS."
     )
 
@@ -126,8 +126,8 @@ def _assemble(
     check_choice(main, stored, "assay")
     if not is_matrix(stored[main]):
         raise ValueError(
-            f"The assay {main!r} is a {_describe(stored[main])}, not a numeric matrix stored in the file. Choose "
-            f"one of {listed(stored)} with assay=, or convert it in R with as.matrix() and save it again."
+            f"The assay {main!r} is a {_describe(stored[main])}, not a numeric matrix stored in the file. "
+            f"Choose one of {listed(stored)} with assay=, or convert it in R with as.matrix()."
         )
     values = read_matrix(stored[main], options)
     frames = []

@@ -106,7 +106,7 @@ class _Parser(ParserXDR):
 
 
 class _Expansion:
-    """R stores 1:n as three numbers, and as.character(x) as x. These count towards the limit as they expand."""
+    """R stores 1:n as three numbers and as.character(x) as x. Expanded, they count towards the limit."""
 
     def __init__(self, options: Options) -> None:
         self.options = options
@@ -156,8 +156,8 @@ def parse_r_file(path: Path, options: Options) -> RValue:
         raise
     except (NotImplementedError, KeyError, RecursionError) as error:
         raise ValueError(
-            f"It holds R objects that cannot be read without R ({error}). In R, save only the expression data, "
-            "with saveRDS(object, file, version = 2)."
+            f"It holds R objects that cannot be read without R ({error}). In R, save only the expression "
+            "data, with saveRDS(object, file, version = 2)."
         ) from error
     except (
         EOFError,

@@ -9,7 +9,7 @@ LATIN1, UTF8 = 1 << 2, 1 << 3
 
 
 class RValue:
-    """A node of the tree. Only the parts that are asked for are converted, so functions and promises are not."""
+    """A node of the tree. Only the parts asked for are converted, so functions and promises never are."""
 
     def __init__(self, node: RObject | None, encoding: str) -> None:
         while node is not None and node.referenced_object is not None:

@@ -3,6 +3,7 @@
 import codecs
 import os
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Literal, TypeAlias
 
 import pandas as pd
@@ -55,21 +56,22 @@ def read(
         EList, DGEList, matrix or data frame), a GEO series matrix, a GCT file, a CSV, TSV or xlsx table, an
         h5ad file or a zarr folder.
     obs
-        A sample table (text, xlsx, R data frame, GEO series matrix or DataFrame), which is joined by sample ID
-        and must have a row for every sample; or a CLS file, whose classes become ``obs["label"]``.
+        A sample table (text, xlsx, R data frame, GEO series matrix or DataFrame), which is joined by
+        sample ID and must have a row for every sample; or a CLS file, which becomes ``obs["label"]``.
     genes
         Where a plain table or matrix has its genes. By default the IDs in ``obs`` decide, or else ``"rows"``.
     annotation
-        Columns of numbers that are not expression values. Columns of text, and those with usual names such as
-        ``Length`` or ``entrez``, are recognised.
+        Columns of numbers that are not expression values. Columns of text, and those with usual names such
+        as ``Length`` or ``entrez``, are recognised.
     missing
-        Ways of writing a missing value besides the usual ones (an empty cell, ``NA``, ``NaN``, ``null``, ...).
+        Ways of writing a missing value besides the usual ones (empty, ``NA``, ``NaN``, ``null``, ...).
     decimal
         The decimal mark, where the numbers do not show it.
     encoding
         The encoding of text files.
     sheet
-        The worksheet. By default the first that is not empty.
+        The worksheet. By default the first that holds a table. If ``obs`` names the same workbook, the
+        sample table is the first other one.
     object_name
         The object to read, if an R file holds several.
     assay
@@ -112,7 +114,7 @@ def read(
         samples = SampleTable.from_frame(obs)
     elif obs is not None:
         with reading(obs) as file:
-            samples = read_sample_file(file, options)
+            samples = read_sample_file(file, options, file.resolve() == Path(path).expanduser().resolve())
 
     with reading(path) as file:
         file_format = detect_format(file, options)

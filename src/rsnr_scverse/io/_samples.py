@@ -97,13 +97,16 @@ class SampleTable:
         cells = self.id_candidates[name]
         lacking = ids[~ids.isin(cells)]
         if self.first_line and set(lacking) <= set(self.first_line):
-            return f"The sample table begins with the sample {listed(lacking)}. Add a header line that names its columns."
+            return (
+                f"The sample table's first line is the sample {listed(lacking)}. Add a header line above it."
+            )
+        where = f"column {name!r}" if name else "row names"
         return (
-            f"{len(lacking):,} of the matrix's {len(ids):,} sample IDs are not in the sample table. Only in the "
-            f"matrix: {listed(lacking, 5)}. Only in the table ({f'column {name!r}' if name else 'row names'}): "
-            f"{listed([cell for cell in cells if cell not in wanted], 5)}. Samples are matched by ID, never by "
-            "position: correct the IDs in one file, or pass a DataFrame with corrected IDs as obs=. A column of "
-            "the matrix that is no sample can be named in annotation=."
+            f"{len(lacking):,} of the matrix's {len(ids):,} sample IDs are not in the sample table. "
+            f"Only in the matrix: {listed(lacking, 5)}. "
+            f"Only in the table ({where}): {listed([cell for cell in cells if cell not in wanted], 5)}. "
+            "Samples are matched by ID, never by position: correct the IDs in one file, or pass a DataFrame "
+            "with corrected IDs as obs=. Name any column of the matrix that is no sample in annotation=."
         )
 
 

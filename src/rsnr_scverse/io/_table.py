@@ -3,7 +3,9 @@
 import re
 from collections.abc import Sequence
 from functools import partial
+from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -29,7 +31,8 @@ SUMMARY_ROWS = (
 )
 # Salmon, kallisto and RSEM
 ONE_SAMPLE_COLUMNS = ({"TPM", "NumReads"}, {"tpm", "est_counts"}, {"TPM", "expected_count"})
-STYLE_EXAMPLES = 20_000
+STYLE_EXAMPLES = 10_000
+BLOCKS_THAT_REPAY_NUMBA = 12
 
 
 def read_table(grid: Grid, path: Path, options: Options) -> Matrix:
@@ -92,17 +95,16 @@ def _id_column(header: list[str], examples: list[tuple[str, ...]], used: list[in
         counts_rows = any(cells == tuple(map(str, range(start, start + len(cells)))) for start in (0, 1))
         names_rows = second in text and 2 * len(set(examples[second])) > len(cells) + 1
         return second if counts_rows and names_rows else first
-    if first in text or ID_NAME.fullmatch(name) or not all(map(NUMBER_LIKE.fullmatch, cells)):
+    is_values = all(NUMBER_LIKE.fullmatch(cell) or cell in MISSING_NUMBER for cell in cells)
+    if first in text or ID_NAME.fullmatch(name) or not is_values:
         return first
-    like_next = name.rstrip("0123456789") == header[second].rstrip("0123456789")
-    if all(map(str.isdigit, cells)) and len(set(cells)) == len(cells) and not like_next:
-        return first
-    if not text:
+    named = [position for position in text if ID_NAME.fullmatch(header[position])]
+    if not named:
         raise ValueError(
-            f"Its first column, {name!r}, holds values ({listed(cells[:3])}) and not IDs. "
+            f"Its first column, {name!r}, holds numbers ({listed(cells[:3])}) that may be values. "
             "Add a first column of IDs; if these are IDs, name that column 'ID'."
         )
-    return text[0]
+    return named[0]
 
 
 def _check_header(header: list[str], id_column: int, numeric: list[int], path: Path) -> None:
@@ -114,7 +116,7 @@ def _check_header(header: list[str], id_column: int, numeric: list[int], path: P
     if corner and not ID_NAME.fullmatch(corner) and all_numbers:
         raise ValueError(
             f"Its first line ({listed(header, 4)}) holds values, not names. Add a header line such as "
-            f"'ID<tab>{path.name.split('.')[0]}'; if these numbers are sample IDs, name the first column 'ID'."
+            f"'ID<tab>{path.name.split('.')[0]}'; if these are sample IDs, name the first column 'ID'."
         )
 
 
@@ -126,9 +128,12 @@ def read_values(grid: Grid, id_column: int, text: list[int], numeric: list[int],
     is_numeric = np.isin(np.arange(len(grid.header)), numeric)
     unused = sorted(set(range(len(grid.header))) - {id_column, *text, *numeric})
     watched = [position for position in unused if not any(row[position] for row in grid.preview)]
-    read_block = partial(_read_block, grid, is_numeric, [id_column, *text, *watched], style)
+    blocks = iter(grid.blocks)
+    first_blocks = list(islice(blocks, BLOCKS_THAT_REPAY_NUMBA))
+    compiled = len(first_blocks) == BLOCKS_THAT_REPAY_NUMBA
+    read_block = partial(_read_block, grid, is_numeric, [id_column, *text, *watched], style, compiled)
     value_blocks, text_blocks, n_bytes = [np.empty((0, len(numeric)))], [], 0
-    for values, texts in map_threads(read_block, grid.blocks, None):
+    for values, texts in map_threads(read_block, chain(first_blocks, blocks), None):
         value_blocks.append(values)
         text_blocks.append(texts)
         n_bytes += values.nbytes
@@ -147,18 +152,28 @@ def read_values(grid: Grid, id_column: int, text: list[int], numeric: list[int],
 
 
 def _read_block(
-    grid: Grid, is_numeric: np.ndarray, text: list[int], style: NumberStyle, block: object
+    grid: Grid, is_numeric: np.ndarray, text: list[int], style: NumberStyle, compiled: bool, block: Any
 ) -> tuple[np.ndarray, list[list[str]]]:
-    cells, width = grid.cells(block), len(grid.header)
-    texts = [cells.take(np.arange(position, len(cells), width)).to_pylist() for position in text]
+    width, slots = len(grid.header), np.cumsum(is_numeric) - 1
+    scanned = None
+    if compiled and grid.delimiter and not style.missing:
+        from ._scan import scan_block
+
+        scanned = scan_block(block, grid.delimiter, style.decimal, is_numeric)
+    if scanned is None:
+        cells = grid.cells(block)
+        scanned = np.empty((len(cells) // width, slots[-1] + 1)), cells, np.arange(len(cells))
+    values, cells, places = scanned
+    rows, columns = np.divmod(places, width)
+    texts = [cells.filter(columns == position).to_pylist() for position in text]
+    wanted = is_numeric[columns]
     try:
-        values = parse_numbers(cells, np.tile(is_numeric, len(cells) // width), style)
+        values[rows[wanted], slots[columns[wanted]]] = parse_numbers(cells, wanted, style)[wanted]
     except NotANumberError as error:
-        row, position = divmod(error.position, width)
-        cell, name = cells[error.position].as_py().strip()[:60], grid.header[position]
+        cell, name = cells[error.position].as_py().strip()[:60], grid.header[columns[error.position]]
         raise ValueError(
-            f"{cell!r} in row {texts[0][row]!r}, column {name!r}, is not a number. Correct it, or pass "
-            f"missing=[{cell!r}] if it means no value, annotation=[{name!r}] if that column holds no "
-            f"expression values, or decimal= if the decimal mark is not {style.decimal!r}."
+            f"{cell!r} in row {texts[0][rows[error.position]]!r}, column {name!r}, is not a number. Correct "
+            f"it, or pass missing=[{cell!r}] if it means no value, annotation=[{name!r}] if that column "
+            f"holds no expression values, or decimal= if the decimal mark is not {style.decimal!r}."
         ) from None
-    return values.reshape(-1, width).compress(is_numeric, axis=1), texts
+    return values, texts

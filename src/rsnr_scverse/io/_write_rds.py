@@ -47,7 +47,7 @@ def write_rds(adata: AnnData, path: str | os.PathLike[str]) -> None:
     for axis, ids in (("obs", adata.obs_names), ("var", adata.var_names)):
         if ids.has_duplicates:
             raise ValueError(
-                f"R needs distinct IDs, but {axis}_names repeats {listed(ids[ids.duplicated()].unique(), 5)}. "
+                f"R needs distinct IDs, but these repeat: {listed(ids[ids.duplicated()].unique(), 5)}. "
                 f"Call adata.{axis}_names_make_unique() first."
             )
     matrices = [] if adata.X is None else [("X", adata.X)]

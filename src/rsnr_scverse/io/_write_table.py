@@ -14,8 +14,8 @@ SEPARATORS = {".tsv": "\t", ".txt": "\t", ".csv": ","}
 def write_table(frame: pd.DataFrame, path: str | os.PathLike[str], *, index: bool | None = None) -> None:
     """Write a table as TSV or CSV that is safe to open in a spreadsheet.
 
-    Text that a spreadsheet would run as a formula, because it begins with ``=``, ``+``, ``-`` or ``@``, gets a
-    leading apostrophe. Numbers are written in full precision, and missing values as empty cells.
+    Text that a spreadsheet would run as a formula, because it begins with ``=``, ``+``, ``-`` or ``@``, gets
+    a leading apostrophe. Numbers are written in full precision, and missing values as empty cells.
 
     Parameters
     ----------

@@ -76,9 +76,10 @@ def normalize_counts(
         adata = adata.copy()
     elif adata.is_view:
         adata._init_as_actual(adata.copy())  # what scanpy does: a write to a view's X would reach its parent
+    stored: Any = adata.X
     if counts_layer not in adata.layers:
-        adata.layers[counts_layer] = adata.X
-    adata.X = logged.asformat(adata.X.format) if sparse.issparse(logged) else logged
+        adata.layers[counts_layer] = stored
+    adata.X = logged.asformat(stored.format) if sparse.issparse(logged) else logged
     adata.obs["size_factor"] = size_factors
     adata.uns["log1p"] = {"base": None}
     params = {"schema": 1, "counts_layer": counts_layer, "thin_below": thin_below, "ratios_of": basis}
@@ -89,14 +90,15 @@ def normalize_counts(
 
 def _read_counts(adata: AnnData, counts_layer: str) -> Any:
     """Return `X`, as CSC if it is sparse, once it is known to hold counts that can be kept in the layer."""
-    if adata.isbacked or not (isinstance(adata.X, np.ndarray) or sparse.issparse(adata.X)):
+    stored: Any = adata.X
+    if adata.isbacked or not (isinstance(stored, np.ndarray) or sparse.issparse(stored)):
         raise TypeError(
-            f"normalize_counts needs counts in memory, but adata.X is {type(adata.X).__name__}. "
+            f"normalize_counts needs counts in memory, but adata.X is {type(stored).__name__}. "
             "Load them with adata = adata.to_memory()."
         )
-    if adata.X.dtype.kind not in "iuf" or 0 in adata.shape:
-        raise ValueError(f"adata.X must hold counts, but has type {adata.X.dtype} and shape {adata.shape}.")
-    counts = adata.X.tocsc() if sparse.issparse(adata.X) else np.asarray(adata.X)
+    if stored.dtype.kind not in "iuf" or 0 in adata.shape:
+        raise ValueError(f"adata.X must hold counts, but has type {stored.dtype} and shape {adata.shape}.")
+    counts = stored.tocsc() if sparse.issparse(stored) else np.asarray(stored)
     for _, block in _gene_blocks(counts):
         wrong = ~np.isfinite(block) | (block < 0) | (block != np.round(block))
         if wrong.any():
@@ -106,7 +108,7 @@ def _read_counts(adata: AnnData, counts_layer: str) -> Any:
         raise ValueError(
             f"These samples have no counts: {listed(adata.obs_names[empty])}. Remove them first."
         )
-    if counts_layer in adata.layers and (adata.layers[counts_layer] != adata.X).sum():
+    if counts_layer in adata.layers and (stored != adata.layers[counts_layer]).sum():
         raise ValueError(
             f"adata.layers[{counts_layer!r}] exists and differs from adata.X. "
             "Name another layer to keep the counts in, with counts_layer=."
