@@ -2,7 +2,8 @@
 
     python benchmarks/reading.py
 
-Each reading runs in a process of its own, after the imports. Times are the best of three, taken in turns.
+Each reader runs in a process of its own and reads three times. The first reading includes loading numba, which
+ranking would load anyway. Ratios above 1 favour `io.read`; processor time is that of all threads.
 """
 
 import json
@@ -50,32 +51,39 @@ def measure(reader, path):
             resident.append(process.memory_info().rss)
 
     threading.Thread(target=watch, daemon=True).start()
-    start = time.perf_counter()
-    result = read(path)
-    seconds = time.perf_counter() - start
-    done.set()
-    total = np.nansum(result.X if reader == "ours" else result.to_numpy())
-    print(json.dumps({"seconds": seconds, "bytes": max(resident) - resident[0], "total": float(total)}))
+    seconds, processor_seconds = [], []
+    for _ in range(3):
+        result = None
+        start, processor_start = time.perf_counter(), time.process_time()
+        result = read(path)
+        seconds.append(time.perf_counter() - start)
+        processor_seconds.append(time.process_time() - processor_start)
+        done.set()
+    total = float(np.nansum(result.X if reader == "ours" else result.to_numpy()))
+    memory = (max(resident) - resident[0]) / (8 * N_SAMPLES * N_GENES)
+    times = {"first": seconds[0], "best": min(seconds), "processor": min(processor_seconds)}
+    print(json.dumps(times | {"memory": memory, "total": total}))
 
 
 def main():
-    print(f"{'layout':<22}{'io.read':>9}{'pandas':>9}{'speed-up':>10}   peak memory / matrix (ours, pandas)")
+    rows = {}
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "matrix.csv"
         for name, layout in LAYOUTS.items():
             write(path, *layout)
-            runs = {"ours": [], "pandas": []}
-            for reader in [*runs] * 3:
-                runs[reader].append(
-                    json.loads(subprocess.check_output([sys.executable, __file__, reader, path]))
-                )
-            np.testing.assert_allclose(runs["ours"][0]["total"], runs["pandas"][0]["total"])
-            ours, theirs = (min(run["seconds"] for run in runs[reader]) for reader in runs)
-            memory = [
-                max(run["bytes"] for run in runs[reader]) / (8 * N_SAMPLES * N_GENES) for reader in runs
-            ]
-            times = f"{ours:>8.2f}s{theirs:>8.2f}s{theirs / ours:>9.2f}x"
-            print(f"{name:<22}{times}   {memory[0]:.1f}, {memory[1]:.1f}")
+            if not rows:
+                rs.io.read(path)  # compiles the scanner, once per installation
+            ours, theirs = (
+                json.loads(subprocess.check_output([sys.executable, __file__, reader, path]))
+                for reader in ("ours", "pandas")
+            )
+            np.testing.assert_allclose(ours["total"], theirs["total"])
+            rows[name] = {
+                "seconds": ours["best"],
+                **{f"ratio, {kind}": theirs[kind] / ours[kind] for kind in ("best", "first", "processor")},
+                "memory / matrix": ours["memory"],
+            }
+    print(pd.DataFrame(rows).T.round(2).to_string())
 
 
 if __name__ == "__main__":

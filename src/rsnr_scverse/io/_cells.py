@@ -65,7 +65,7 @@ def _grouping(mark: str) -> str:
 
 def parse_numbers(cells: pa.StringArray, wanted: np.ndarray, style: NumberStyle) -> np.ndarray:
     """Convert the cells that a mask picks; the others become NaN."""
-    values = np.full(len(cells), np.nan)
+    values = None
     if style.decimal == "." and not style.missing and cells.offset == 0:
         # Nearly every cell that ends in a digit is a plain number, which needs no cleaning and no copy.
         _, offsets, data = cells.buffers()
@@ -80,6 +80,8 @@ def parse_numbers(cells: pa.StringArray, wanted: np.ndarray, style: NumberStyle)
                 wanted = wanted & ~plain
             except pa.ArrowInvalid:
                 pass
+    if values is None:
+        values = np.full(len(cells), np.nan)
     positions = np.flatnonzero(wanted)
     if positions.size:
         text = _clean_numbers(cells.take(positions), style)

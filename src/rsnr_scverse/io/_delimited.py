@@ -12,7 +12,6 @@ from functools import partial
 from io import TextIOBase
 from itertools import chain, islice
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -25,33 +24,43 @@ PREVIEW_LINES = 200
 PREVIEW_CHARACTERS = 1 << 15
 LEAST_LONG_LINES = 6
 MOST_LINES_IN_A_CELL = 100
+CLOSING_QUOTE = re.compile(r'(?<=[^\s;,|"])"')
 # Private-use characters, which stand in for delimiters and line ends within quotes.
 QUOTED_DELIMITER, QUOTED_LINE_END = "\ue000", "\ue001"
 
 
 def split_lines(text: str, delimiter: str) -> pa.ListArray:
     """Split text into rows of cells, honouring quotes as spreadsheets and R write them."""
-    text = text.removesuffix("\n")
-    if '"' in text:
-        ends = re.escape(delimiter) + r"\n"
-        quoted = rf'"(?<![^{ends} ]")((?:[^"]++|(?<=\\)"(?![{ends}]|$)|"")*+)"(?= *(?:[{ends}]|$))'
-        text = re.sub(quoted, partial(_unquote, delimiter), text)
-    lines = pa.array(text.split("\n"))
+    text = _without_quotes(text, delimiter)
+    lines = text.split("\n")
+    if len(lines) > 1 and not lines[-1]:
+        lines.pop()
     if delimiter == " ":
-        rows = pc.ascii_split_whitespace(pc.ascii_trim_whitespace(lines))
+        rows = pc.ascii_split_whitespace(pc.ascii_trim_whitespace(pa.array(lines, pa.string())))
     else:
-        rows = pc.split_pattern(lines, delimiter)
+        rows = pc.split_pattern(pa.array(lines, pa.string()), delimiter)
     for stand_in, character in ((QUOTED_DELIMITER, delimiter), (QUOTED_LINE_END, "\n")):
         if stand_in in text:
-            rows = pa.ListArray.from_arrays(
-                rows.offsets, pc.replace_substring(rows.values, stand_in, character)
-            )
+            cells = pc.replace_substring(rows.values, stand_in, character)
+            rows = pa.ListArray.from_arrays(rows.offsets, cells)
     return rows
 
 
-def _unquote(delimiter: str, match: re.Match[str]) -> str:
-    cell = match[1].replace('""', '"').replace('\\"', '"') or " "
-    return cell.replace(delimiter, QUOTED_DELIMITER).replace("\n", QUOTED_LINE_END)
+def _without_quotes(text: str, delimiter: str) -> str:
+    """Remove the quotes around cells. A quote within a cell is doubled or, by R, escaped with a backslash."""
+    ends = re.escape(delimiter) + r"\n"
+    quoted = re.compile(rf'"(?<![^{ends} ]")((?:[^"]++|(?<=\\)"(?![{ends}]|$)|"")*+)"(?= *(?:[{ends}]|$))')
+    pieces, done = [], 0
+    # str.find skips long runs of numbers many times faster than a regular expression does.
+    position = text.find('"')
+    while position >= 0:
+        if match := quoted.match(text, position):
+            cell = match[1].replace('""', '"').replace('\\"', '"') or " "
+            cell = cell.replace(delimiter, QUOTED_DELIMITER).replace("\n", QUOTED_LINE_END)
+            pieces += [text[done:position], cell]
+            done = match.end()
+        position = text.find('"', max(done, position + 1))
+    return "".join([*pieces, text[done:]])
 
 
 def split_cells(text: str, delimiter: str) -> list[list[str]]:
@@ -124,8 +133,9 @@ def _regularity(lines: list[str], delimiter: str) -> float:
 def _blocks(lines: Iterator[str]) -> Iterator[str]:
     """Yield whole rows, about BLOCK_CHARACTERS at a time."""
     while block := _take(lines):
-        # NumPy counts several times faster than str.count.
-        if '"' in block and np.count_nonzero(np.frombuffer(block.encode(), np.uint8) == ord('"')) % 2:
+        last_quote = block.rfind('"')
+        surely_closed = last_quote < 0 or CLOSING_QUOTE.match(block, last_quote)
+        if not surely_closed and block.count('"') % 2:
             block += _until_quote_closes(lines)
         yield block
 

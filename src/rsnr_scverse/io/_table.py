@@ -122,6 +122,8 @@ def _check_header(header: list[str], id_column: int, numeric: list[int], path: P
 
 def read_values(grid: Grid, id_column: int, text: list[int], numeric: list[int], options: Options) -> Matrix:
     """Read all rows, given the position of the IDs, of the annotations and of the values."""
+    if not numeric:
+        raise ValueError("It has no samples.")
     examples = [row[position] for row in grid.preview for position in numeric]
     examples = examples[:: 1 + len(examples) // STYLE_EXAMPLES]
     style = infer_style(examples, grid.usual_decimal, options.decimal, options.missing)
