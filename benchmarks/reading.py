@@ -2,8 +2,8 @@
 
     python benchmarks/reading.py
 
-Each reader runs in a process of its own and reads three times. The first reading includes loading numba, which
-ranking would load anyway. Ratios above 1 favour `io.read`; processor time is that of all threads.
+Each reader runs in a process of its own and reads three times. The first reading includes loading numba,
+which ranking would load anyway. Ratios above 1 favour `io.read`; processor time is that of all threads.
 """
 
 import json

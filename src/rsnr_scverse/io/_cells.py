@@ -15,7 +15,7 @@ MISSING = frozenset(["", "NA", "na", "N/A", "n/a", "NaN", "nan", "NULL", "null",
 MISSING_NUMBER = MISSING | {"None", "Null", "NAN", "N.A.", "n.a.", "#NA"}
 BOOLEANS = {"TRUE": True, "True": True, "true": True, "FALSE": False, "False": False, "false": False}
 NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity|nan)$"
-NUMBER_LIKE = re.compile(r"(?i)[\W\d]*\d[\W\d]*(e[+-]?\d+)?|[+-]?inf")
+NUMBER_LIKE = re.compile(r"(?i)(?=\W*+\d)[\W\d]++(e[+-]?\d+)?|[+-]?inf")
 SPACE = "[ \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}]"
 OTHER_MARK = {".": ",", ",": "."}
 

@@ -134,12 +134,12 @@ def read_values(grid: Grid, id_column: int, text: list[int], numeric: list[int],
     first_blocks = list(islice(blocks, BLOCKS_THAT_REPAY_NUMBA))
     compiled = len(first_blocks) == BLOCKS_THAT_REPAY_NUMBA
     read_block = partial(_read_block, grid, is_numeric, [id_column, *text, *watched], style, compiled)
-    value_blocks, text_blocks, n_bytes = [np.empty((0, len(numeric)))], [], 0
+    # A bytearray grows in place, where joining blocks at the end would need the matrix's memory twice.
+    content, text_blocks = bytearray(), []
     for values, texts in map_threads(read_block, chain(first_blocks, blocks), None):
-        value_blocks.append(values)
+        content += values.ravel().view(np.uint8).data
         text_blocks.append(texts)
-        n_bytes += values.nbytes
-        options.check_size(n_bytes)
+        options.check_size(len(content))
 
     def column(slot: int) -> list[str]:
         return [cell.strip() for block in text_blocks for cell in block[slot]]
@@ -150,7 +150,7 @@ def read_values(grid: Grid, id_column: int, text: list[int], numeric: list[int],
     names = [grid.header[position] for position in text]
     annotations = [(name, annotation_column(name, column(slot), style)) for slot, name in enumerate(names, 1)]
     columns = frame_of([], [grid.header[position] for position in numeric])
-    return Matrix(np.concatenate(value_blocks), frame_of(annotations, column(0)), columns)
+    return Matrix(np.frombuffer(content).reshape(-1, len(numeric)), frame_of(annotations, column(0)), columns)
 
 
 def _read_block(
