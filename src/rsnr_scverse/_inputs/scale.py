@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,9 @@ from .survey import Survey
 
 SCALES = ("auto", "log2", "log1p", "linear")
 LARGEST_LOG = 50
-_PROBED_GENES = 64
+_USUAL_LARGEST_LOG = 20
+_MOST_SKEW_OF_LOGS = 0.5
+_PROBED_GENES = 256
 
 
 @dataclass(frozen=True)
@@ -42,13 +45,14 @@ def resolve_scale(
     base = float((logged or {}).get("base") or np.e)
     if scale != "auto":
         return ValueScale(scale, "given", base)
-    if survey.minimum < 0 and _is_centred(source):
+    probe = cache(lambda: _probe(source))
+    if survey.minimum < 0 and _is_centred(probe()):
         return ValueScale(None, "the genes are centred, so no ratio exists; rank a layer that is not scaled")
     if is_x and (recorded := _recorded(uns, survey)):
         return ValueScale(recorded, "recorded by the loader", base)
     if survey.whole_numbers and survey.minimum >= 0:
         return ValueScale("linear", "the values are counts")
-    if survey.maximum > LARGEST_LOG and _bulk_exceeds_logs(source, survey):
+    if survey.maximum > LARGEST_LOG and not _bulk_fits_logs(probe()):
         return ValueScale("linear", "the values are too large to be logarithms")
     if logged is not None:
         if survey.minimum < 0:
@@ -56,9 +60,7 @@ def resolve_scale(
                 None, "the values are negative although uns['log1p'] is set; rank a layer that is not scaled"
             )
         return ValueScale("log1p", "uns['log1p'] is set", base)
-    # Logarithms are not this skewed, unless it is through zeros.
-    skewed = survey.minimum > 0 and survey.maximum > 8 * survey.mean and _typical_skew(source) > 0.15
-    if survey.maximum > LARGEST_LOG or skewed:
+    if survey.minimum > 0 and _may_be_ratios(probe(), survey):
         return ValueScale(None, "the values may be linear or logarithms; state which with scale=")
     return ValueScale("log2", "the values look like logarithms")
 
@@ -77,28 +79,31 @@ def _recorded(uns: Mapping[str, Any], survey: Survey) -> str | None:
 
 def _probe(source: GeneSource) -> np.ndarray:
     """Return evenly spaced genes, with missing values masked."""
-    n_genes = int(np.clip((1 << 22) // source.shape[0], 8, _PROBED_GENES))
+    n_genes = int(np.clip((1 << 18) // source.shape[0], 32, _PROBED_GENES))
     return np.ma.masked_invalid(
         source.columns(np.unique(np.linspace(0, source.shape[1] - 1, n_genes).astype(int)))
     )
 
 
-def _is_centred(source: GeneSource) -> bool:
-    values = _probe(source)
+def _is_centred(values: np.ndarray) -> bool:
     offsets = np.ma.compressed(abs(values.mean(axis=0)) / values.std(axis=0))
     # Noise around zero, or log ratios, would be off by about 1 / √n.
     return bool(len(offsets) and np.median(offsets) < 0.05 / np.sqrt(len(values)))
 
 
-def _bulk_exceeds_logs(source: GeneSource, survey: Survey) -> bool:
-    """Tell linear values from logarithms with a few wild ones."""
-    values = np.ma.compressed(_probe(source))
-    values = values[values != 0]
-    return bool(not len(values) or np.mean(values > LARGEST_LOG) > 0.1 or _typical_skew(source) > 0.15)
+def _bulk_fits_logs(values: np.ndarray) -> bool:
+    """Tell logarithms with a few wild values from linear ones."""
+    non_zero = np.ma.compressed(values[values != 0])
+    small = len(non_zero) > 0 and np.quantile(non_zero, 0.8) < _USUAL_LARGEST_LOG
+    return bool(small and _skew(values) < _MOST_SKEW_OF_LOGS)
 
 
-def _typical_skew(source: GeneSource) -> float:
-    """Return the skew of the non-zero values' deciles, from −1 to 1."""
-    values = np.ma.compressed(_probe(source))
-    low, middle, high = np.quantile(np.append(values[values != 0], 0), [0.1, 0.5, 0.9])
+def _may_be_ratios(values: np.ndarray, survey: Survey) -> bool:
+    """Notice positive values that are too skewed for logarithms, or lie around or under 1."""
+    return survey.mean < 1.3 or (survey.maximum > 8 * survey.mean and _skew(values) > _MOST_SKEW_OF_LOGS)
+
+
+def _skew(values: np.ndarray) -> float:
+    """Return the skew of the non-zero values' first, fifth and ninth deciles, from −1 to 1."""
+    low, middle, high = np.quantile(np.append(np.ma.compressed(values[values != 0]), 0), [0.1, 0.5, 0.9])
     return float((high + low - 2 * middle) / (high - low)) if high > low else 0.0

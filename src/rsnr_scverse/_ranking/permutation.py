@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .._blocks import GeneSource
+from .._stats.difference import divide
 from .._stats.labellings import Labellings, permute
 from .._stats.null import PooledNull
 from .design import Design
@@ -17,7 +18,7 @@ _SEPARATION = 2.5
 _WORK = 10**9
 _FEWEST_PERMS, _MOST_PERMS = 2, 1000
 _LARGE_SAMPLE = 100
-_DRAWN_LABELS = 1 << 22
+_DRAWN_LABELS, _DISTINCT_PERMS, _MOST_SETS = 1 << 22, (24, 500), 40
 _BUFFERED_VALUES = 1 << 20
 _PLOT_PERMS, _PLOT_VALUES = 100, 1 << 23
 
@@ -74,6 +75,13 @@ def _class_shifts(summary: Summary, design: Design) -> np.ndarray:
     """
     robust = summary.robust
     separated = np.abs(robust.effect) > _SEPARATION * np.sqrt(robust.pooled_variance)
+    # Where a third of a class sits with the other class, chance may as well have divided the gene.
+    n_outliers = summary["count"] - summary["kept"]
+    outlying = divide(
+        summary["count"] * summary["mean"] - summary["kept"] * summary["kept_mean"], n_outliers, np.inf
+    )
+    crossed = np.abs(outlying - robust.mean[..., ::-1]) < np.abs(robust.effect)[..., None] / 2
+    separated &= ~(crossed & (3 * n_outliers >= summary["count"])).any(axis=-1)
     shifts = np.zeros((separated.shape[1], design.labellings.n_classes))
     if design.labellings.n_classes == 2:
         shifts[separated[0]] = robust.mean[0, separated[0]]
@@ -89,8 +97,8 @@ def _draw_sets(design: Design, n_perms: int, seed: int) -> tuple[list[Labellings
     """
     n_samples, rng = design.labellings.codes.shape[1], np.random.default_rng(seed)
     batches = np.zeros(n_samples, int) if design.batches is None else design.batches
-    wanted = max(n_perms, int(np.clip(_DRAWN_LABELS // n_samples, 24, _MOST_PERMS)) // n_perms * n_perms)
-    drawn, counted = permute(design.labellings, batches, wanted, rng)
+    n_sets = -(-int(np.clip(_DRAWN_LABELS // n_samples, *_DISTINCT_PERMS)) // n_perms)
+    drawn, counted = permute(design.labellings, batches, min(n_sets, _MOST_SETS) * n_perms, rng)
     n_perms = min(n_perms, len(counted))
     starts = range(0, len(counted) - n_perms + 1, max(n_perms, 1))
     sets = [replace(drawn, codes=drawn.codes[start : start + n_perms]) for start in starts]

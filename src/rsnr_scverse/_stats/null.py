@@ -3,6 +3,7 @@
 import numpy as np
 
 _TAIL_SIZE = 100
+_STEPS = 500
 _ROUNDING = 1e-6
 """Null values are `float32`, and one that equals the observed value must count as at least as extreme."""
 
@@ -18,7 +19,12 @@ class PooledNull:
         self._members = {stratum: np.flatnonzero(ranked_strata == stratum) for stratum in np.unique(strata)}
         self._size = dict.fromkeys(self._members, 0)
         self._largest = dict.fromkeys(self._members, -np.inf)
-        self._exceeding, self._exceeding_anywhere = np.zeros((2, len(observed)), np.int64)
+        self._exceeding = np.zeros(len(observed), np.int64)
+        # The null of all strata is also counted between the observed values, which may lie far apart.
+        positive = self._observed[self._observed > 0]
+        between = np.geomspace(positive[len(positive) // 2], positive[-1], _STEPS) if len(positive) else []
+        self._steps = np.union1d(self._observed, np.float32(between))
+        self._exceeding_anywhere = np.zeros(len(self._steps), np.int64)
         self._tail = np.empty(0, np.float32)
 
     def add(self, first_gene: int, null: np.ndarray) -> None:
@@ -40,7 +46,7 @@ class PooledNull:
             self._add_anywhere(np.sort(np.concatenate(small)))
 
     def _add_anywhere(self, values: np.ndarray) -> None:
-        self._exceeding_anywhere += len(values) - np.searchsorted(values, self._observed)
+        self._exceeding_anywhere += len(values) - np.searchsorted(values, self._steps)
         self._tail = np.sort(np.concatenate([self._tail, values[-_TAIL_SIZE:]]))[-_TAIL_SIZE:]
 
     def pvalues(self, *, fit_tail: bool) -> np.ndarray:
@@ -54,17 +60,18 @@ class PooledNull:
         scale = float(np.mean(self._tail - self._tail[0], dtype=float)) if len(self._tail) else 0
         if fit_tail and scale > 0:
             overall *= np.exp(
-                -np.minimum(np.maximum(self._observed - self._tail[-1], 0, dtype=float) / scale, 600)
+                -np.minimum(np.maximum(self._steps - self._tail[-1], 0, dtype=float) / scale, 600)
             )
-        pvals = np.empty(len(overall))
+        pvals = np.empty(len(self._observed))
         for stratum, members in self._members.items():
             pvals[members] = (1 + self._exceeding[members]) / (1 + self._size[stratum])
             beyond = members[self._exceeding[members] == 0]
             if len(beyond):
-                edge = max(
-                    overall[np.searchsorted(self._observed, self._largest[stratum], side="right")], floor
+                edge = max(overall[np.searchsorted(self._steps, self._largest[stratum], side="right")], floor)
+                pvals[beyond] = (
+                    np.maximum(pvals[beyond] / edge, 1)
+                    * overall[np.searchsorted(self._steps, self._observed[beyond])]
                 )
-                pvals[beyond] = np.maximum(pvals[beyond] / edge, 1) * overall[beyond]
         unsorted = np.empty_like(pvals)
         unsorted[self._order] = pvals
         return unsorted

@@ -21,7 +21,7 @@ class RankingEntry:
         self.entry = stored_entry(adata, key, "rank_genes_robust")
         self.params = self.entry["params"]
         self.methods = [str(method) for method in self.params["methods"]]
-        self.genes = self.entry["table"]["names"].cat.categories
+        self.genes = self.entry["table"]["names"].cat.categories.astype(str)
         self.gene_present = self._find_genes()
         self.names = self._follow_labels()
         contrasts = self.entry["contrasts"].drop_duplicates("group")

@@ -1,0 +1,127 @@
+import numpy as np
+import pytest
+from plain_statistics import awkward_values, beta_fit, classes_of, core_interval, mad, within
+from scipy import stats
+
+from rsnr_scverse._blocks.storage import as_block
+from rsnr_scverse._ranking.design import Design
+from rsnr_scverse._ranking.summary import join, measure
+from rsnr_scverse._stats.beta import fit_beta
+from rsnr_scverse._stats.fdr import benjamini_hochberg
+from rsnr_scverse._stats.greedy import greedy_subset
+from rsnr_scverse._stats.labellings import Labellings
+from rsnr_scverse._stats.runs import deal
+from rsnr_scverse._stats.sorting import sort_genes
+
+NEEDS = ["rsnr_mad", "rsnr_iqr", "snr", "masks", "rank_sum"]
+
+
+def contrasts(seed):
+    """Yield the used values, the target's members and the summary, for classes with some samples left out."""
+    rng = np.random.default_rng(seed)
+    n_samples, n_classes = rng.choice([9, 20, 41, 150]), rng.choice([2, 3])
+    values = awkward_values(seed, n_samples)
+    codes = np.array([rng.permutation(np.arange(n_samples) % (n_classes + left_out)) for left_out in (0, 1)])
+    labellings = Labellings(codes.astype(np.uint16), n_classes, np.arange(n_classes))
+    summary = join([measure(sort_genes(as_block(values)), Design(labellings), NEEDS, None)], paired=False)
+    for index, (row, target) in enumerate(np.ndindex(2, n_classes)):
+        used = codes[row] < n_classes
+        yield values[used], codes[row, used] == target, summary.of_contrast(index), n_samples
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_sorting_keeps_each_value_with_its_sample(dtype):
+    values = awkward_values(0, 300).astype(dtype)
+    values[:, 0] = 1 + np.random.default_rng(0).permutation(300) * np.finfo(dtype).eps
+    genes = sort_genes(as_block(values))
+    for gene, column in enumerate(values.T):
+        own = slice(genes.start[gene], genes.start[gene + 1])
+        np.testing.assert_array_equal(genes.values[own], np.sort(column[column != 0]))
+        np.testing.assert_array_equal(genes.values[own], column[genes.samples[own]])
+        assert genes.start[gene + 1] - genes.first_missing[gene] == np.isnan(column).sum()
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_measures_follow_their_definitions(seed):
+    for values, in_target, summary, _ in contrasts(seed):
+        for gene, (rest, own) in enumerate(classes_of(values, in_target)):
+            assert summary["count"][gene].tolist() == [len(rest), len(own)]
+            if min(len(rest), len(own)) < 2:
+                assert (summary["rsnr_mad"][gene], summary["pos"][gene]) == (0, 1)
+                continue
+            assert summary["mean"][gene] == pytest.approx([rest.mean(), own.mean()])
+            assert summary["variance"][gene] == pytest.approx([rest.var(ddof=1), own.var(ddof=1)])
+            ranks = stats.rankdata(np.r_[rest, own])
+            assert summary["rank_sum"][gene] == (ranks - ranks.mean())[len(rest) :].sum()
+            for name, centre, spread in [
+                ("rsnr_mad", np.median, mad),
+                ("rsnr_iqr", np.median, lambda x: np.subtract(*np.quantile(x, [0.75, 0.25]))),
+                ("snr", np.mean, lambda x: x.std(ddof=1)),
+            ]:
+                signal, noise = centre(own) - centre(rest), spread(own) + spread(rest)
+                assert np.isfinite(summary[name][gene])
+                if noise > 0 or signal == 0:
+                    assert summary[name][gene] == pytest.approx(signal and signal / noise)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_pos_and_greedy_subset_follow_their_definitions(seed):
+    for values, in_target, summary, n_samples in contrasts(seed):
+        masks = np.zeros(values.T.shape, bool)
+        for gene, (rest, own) in enumerate(classes_of(values, in_target)):
+            if min(len(rest), len(own)) < 2:
+                continue
+            first, second = core_interval(rest), core_interval(own)
+            in_first, in_second = within(values[:, gene], first), within(values[:, gene], second)
+            masks[gene] = np.where(in_target, in_second & ~in_first, in_first & ~in_second)
+            if first[0] < first[1] and second[0] < second[1]:
+                m1, m2 = ((in_first & in_second & side).sum() for side in (~in_target, in_target))
+                share = (min(first[1], second[1]) - max(first[0], second[0])) / np.ptp([*first, *second])
+                inside = np.where(in_target, in_second, in_first).sum()
+                assert summary["pos"][gene] == pytest.approx(
+                    m1 * m2 and 4 * share * m1 * m2 / (inside * (m1 + m2))
+                )
+        np.testing.assert_array_equal(
+            summary["covered"].T, [masks[:, ~in_target].sum(1), masks[:, in_target].sum(1)]
+        )
+        expected = []
+        while masks.any():
+            expected.append(np.lexsort([summary["pos"], -masks.sum(axis=1)])[0])
+            masks = masks & ~masks[expected[-1]]
+        assert greedy_subset(summary.masks, summary["pos"], n_samples).tolist() == expected
+
+
+def fit_columns(values, floor, exact=True):
+    """Fit each column as one class; the other class is a copy."""
+    labellings = Labellings(np.repeat([0, 1], len(values))[None].astype(np.uint16), 2, np.array([1]))
+    (runs,) = deal(sort_genes(as_block(np.vstack([values, values]))), labellings)
+    median, spread = (np.repeat(np.apply_along_axis(f, 0, values), 2) for f in (np.median, mad))
+    return [field[::2] for field in fit_beta(runs, median, spread, floor, exact=exact)]
+
+
+def test_beta_estimates_of_the_worked_example():
+    values = np.array([[-1.2, -0.5, 0.1, 0.4, 0.9, 1.3, -0.1, 0.6, -0.8, 12]]).T
+    mean, variance, *_, kept = fit_columns(values, np.zeros(1))
+    assert (mean[0], variance[0], kept[0]) == pytest.approx((0.085498, 0.648966, 9), abs=1e-6)
+
+
+@pytest.mark.parametrize("n", [6, 25, 200])
+def test_beta_estimates_equal_the_plain_iteration(n):
+    rng = np.random.default_rng(n)
+    values = np.hstack([rng.standard_t(2, (n, 150)), rng.lognormal(size=(n, 150))]) + 100
+    floor = rng.choice([0.3, 2], 300)
+    mean, variance, _, _, kept = fit_columns(values, floor)
+    rough_mean, rough_variance, *_ = fit_columns(values, floor, exact=False)
+    assert (kept < n).mean() > 0.1
+    for gene, column in enumerate(values.T):
+        *estimates, outliers = beta_fit(column, floor[gene])
+        assert kept[gene] == n - outliers.sum()
+        expected = estimates if outliers.any() else [column.mean(), column.var(ddof=1)]
+        assert [mean[gene], variance[gene]] == pytest.approx(expected, rel=1e-9)
+    assert np.median(np.abs(rough_mean - mean)[kept < n] / np.sqrt(variance / n)[kept < n]) < 0.02
+    assert np.median(np.abs(rough_variance / variance - 1)[kept < n]) < 0.02
+
+
+def test_adjustment_equals_scipy():
+    pvals = np.random.default_rng(0).random(500).round(2) ** 3
+    np.testing.assert_allclose(benjamini_hochberg(pvals), stats.false_discovery_control(pvals))
