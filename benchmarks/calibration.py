@@ -9,6 +9,7 @@ import argparse
 import subprocess
 import tempfile
 import warnings
+from itertools import pairwise
 from pathlib import Path
 
 import anndata as ad
@@ -85,50 +86,44 @@ def by_stratum(name, pvals, strata):
 
 
 def detection_strata(adata):
-    share = np.asarray((adata.X != 0).mean(axis=0)).ravel()
-    names = [
-        f"{100 * low:g}–{100 * high:g}% detected"
-        for low, high in zip(DETECTION_EDGES, DETECTION_EDGES[1:], strict=False)
-    ]
-    return pd.Series(pd.cut(share, DETECTION_EDGES, labels=names))
+    names = [f"{100 * low:g}–{100 * high:g}% detected" for low, high in pairwise(DETECTION_EDGES)]
+    return pd.Series(pd.cut(np.asarray((adata.X != 0).mean(axis=0)).ravel(), DETECTION_EDGES, labels=names))
+
+
+def missing_strata(adata):
+    names = ["complete", "up to 20% missing", "over 20% missing"]
+    return pd.Series(pd.cut(np.isnan(adata.X).mean(axis=0), [-1, 0, 0.2, 1], labels=names))
 
 
 def null_table(repeats):
     rows, rng = {}, np.random.default_rng(0)
 
-    def run(make, strata=lambda adata: pd.Series(dtype=object), **options):
-        data = [make() for _ in range(repeats)]
+    def add(name, make, sizes, strata=None, **setting):
+        n_genes = 5000 if strata else 2000
+        data = [make(rng, sizes, n_genes=n_genes, **setting) for _ in range(repeats)]
         pvals = pd.concat(
-            [pvalues(adata, n_perms=options.get("n_perms", 100)) for adata in data], ignore_index=True
+            [pvalues(adata, n_perms=2 if sizes[0] > 100 else 10) for adata in data], ignore_index=True
         )
-        return pvals, pd.concat(map(strata, data), ignore_index=True)
-
-    def missing_strata(adata):
-        share = np.isnan(adata.X).mean(axis=0)
-        return pd.Series(
-            pd.cut(share, [-1, 0, 0.2, 1], labels=["complete", "up to 20% missing", "over 20% missing"])
-        )
+        name = f"{sizes[0]} v {sizes[1]}{name}"
+        if strata is None:
+            rows[name] = shares(pvals)
+        else:
+            rows.update(by_stratum(name, pvals, pd.concat(map(strata, data), ignore_index=True)))
 
     for sizes in [(3, 3), (5, 5), (10, 10), (20, 20), (500, 500), (10, 50)]:
-        name, n_perms = f"{sizes[0]} v {sizes[1]}", 10 if sizes[0] == 500 else 100
-        settings = {noise: {"noise": noise} for noise in NOISE} | {"outliers": {"dirty": True}}
-        for label, setting in settings.items():
-            rows[f"{name}, {label}"] = shares(
-                run(lambda: simulate(rng, sizes, **setting), n_perms=n_perms)[0]
-            )
-        rows |= by_stratum(
-            name, *run(lambda: simulate(rng, sizes, missing=True), missing_strata, n_perms=n_perms)
-        )
-    rows["10 v 50, twice the SD in the 10"] = shares(run(lambda: simulate(rng, (10, 50), first_sd=2))[0])
+        for noise in NOISE:
+            add(f", {noise}", simulate, sizes, noise=noise)
+        add(", outliers", simulate, sizes, dirty=True)
+        add("", simulate, sizes, missing_strata, missing=True)
+    add(", twice the SD in the 10", simulate, (10, 50), first_sd=2)
     for sizes in [(5, 5), (20, 20)]:
-        name = f"{sizes[0]} v {sizes[1]}, counts at 1.5x depth"
-        rows |= by_stratum(name, *run(lambda: deeper_counts(rng, sizes), detection_strata))  # noqa: B023
+        add(", counts at 1.5x depth", deeper_counts, sizes, detection_strata)
     return rows
 
 
-def deeper_counts(rng, sizes):
+def deeper_counts(rng, sizes, n_genes):
     """Negative binomial counts without an effect, the second class sequenced 1.5 times as deep; normalised."""
-    means = np.outer(np.repeat([1, 1.5], sizes), np.exp(rng.normal(2.5, 2.5, 2000)))
+    means = np.outer(np.repeat([1, 1.5], sizes), np.exp(rng.normal(1, 2.5, n_genes)))
     adata = labelled(rng.negative_binomial(10, 10 / (10 + means)).astype(float), sizes)
     rs.pp.normalize_counts(adata)
     return adata
@@ -196,7 +191,7 @@ def power_table(repeats, with_limma=True):
     ]
     for n, effect, dirty in settings:
         data = [simulate(rng, (n, n), effect=effect, dirty=dirty) for _ in range(repeats)]
-        pvals = [pvalues(adata, n_perms=200) for adata in data]
+        pvals = [pvalues(adata, n_perms=125) for adata in data]
         if with_limma:
             pvals = [pd.concat(pair, axis=1) for pair in zip(pvals, limma_pvalues(data), strict=True)]
         rows[f"{n} v {n}, {effect} SD, {'dirty' if dirty else 'clean'}"] = power_and_fdr(pvals)
@@ -218,7 +213,7 @@ def designs_table(repeats):
             ("10 pairs, ignored", paired, {}),
             ("the same with `paired_by`", paired, {"paired_by": "patient"}),
         ]:
-            results.setdefault(name, []).append(pvalues(adata, n_perms=200, **options))
+            results.setdefault(name, []).append(pvalues(adata, n_perms=50, **options))
     return {name: power_and_fdr(pvals) for name, pvals in results.items()}
 
 

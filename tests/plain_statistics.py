@@ -13,7 +13,7 @@ ALL_METHODS = [
 
 
 def labelled(values, labels, **columns):
-    """An AnnData whose labels are given, or are "a", "b", ... for a tuple of class sizes."""
+    """Make an AnnData whose labels are given, or are "a", "b", ... for a tuple of class sizes."""
     if isinstance(labels, tuple):
         labels = np.repeat(list("abcdefghij"[: len(labels)]), labels)
     obs = pd.DataFrame({"label": labels, **columns}, index=[f"s{i}" for i in range(values.shape[0])])

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from .._parallel import map_threads
-from .._stats.intrinsics import prefetch
+from .._stats.intrinsics import prefetch, unsigned
 from .._stats.jit import lean_kernel
 from .storage import Part, Storage
 
@@ -132,7 +132,7 @@ def _cut_rows(
         row_genes = genes[row_start[row] : row_start[row + 1]]
         i = 0
         for edge in range(len(edges)):
-            while i < len(row_genes) and row_genes[np.uint64(i)] < edges[edge]:
+            while i < len(row_genes) and row_genes[unsigned(i)] < edges[edge]:
                 i += 1
             cuts[edge, row] = i
 
@@ -155,8 +155,8 @@ def _transpose(
             prefetch(genes, i)
             prefetch(row_values, i)
         for i in range(row_start[row] + begin[row], row_start[row] + end[row]):
-            column = np.uint64(genes[np.uint64(i)] - first_gene)
-            if column < np.uint64(len(free)):
-                place = np.uint64(free[column])
-                samples[place], values[place] = row, row_values[np.uint64(i)]
+            column = unsigned(genes[unsigned(i)] - first_gene)
+            if column < unsigned(len(free)):
+                place = unsigned(free[column])
+                samples[place], values[place] = row, row_values[unsigned(i)]
                 free[column] += 1

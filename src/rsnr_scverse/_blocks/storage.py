@@ -2,17 +2,18 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from scipy import sparse
 
 from .._parallel import map_threads
+from .._stats.intrinsics import unsigned
 from .._stats.jit import lean_kernel
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-Part = np.ndarray | sparse.csc_array
+Part: TypeAlias = np.ndarray | sparse.csc_array
 """All samples of some genes, in the type and form in which they are stored."""
 
 
@@ -78,6 +79,6 @@ def _drop_zeros(values: np.ndarray, n_samples: int, start: np.ndarray, samples: 
         column = values[gene * n_samples : (gene + 1) * n_samples]
         for sample in range(n_samples):
             value = column[sample]
-            values[np.uint64(kept)], samples[np.uint64(kept)] = value, sample
+            values[unsigned(kept)], samples[unsigned(kept)] = value, sample
             kept += value != 0
         start[gene + 1] = kept

@@ -106,8 +106,8 @@ def _find_partnered(pairs: pd.Series, labels: Labels) -> np.ndarray:
         )
     if not partnered.all():
         warn(
-            f"Left out {(~partnered).sum()} samples without a partner in adata.obs[{pairs.name!r}]; {contrast} uses the "
-            f"{partnered.sum() // 2} complete pairs. To use every sample, leave out paired_by."
+            f"Left out {(~partnered).sum()} samples without a partner in adata.obs[{pairs.name!r}]; {contrast} uses "
+            f"the {partnered.sum() // 2} complete pairs. To use every sample, leave out paired_by."
         )
     return partnered
 
@@ -122,8 +122,8 @@ def _read_batches(column: pd.Series, codes: np.ndarray, targets: list[int], name
     for target in targets:
         if not np.intersect1d(batches[codes == target], batches[codes != target]).size:
             raise ValueError(
-                f"Class {names[target]!r} is wholly confounded with adata.obs[{column.name!r}]: it shares no batch with "
-                "the samples it is compared to, so class and batch cannot be told apart. Add samples that bridge the "
-                "batches, or leave out batch_key and read the result with that in mind."
+                f"Class {names[target]!r} is wholly confounded with adata.obs[{column.name!r}]: it shares no batch "
+                "with the samples it is compared to, so class and batch cannot be told apart. Add samples that "
+                "bridge the batches, or leave out batch_key and read the result with that in mind."
             )
     return batches

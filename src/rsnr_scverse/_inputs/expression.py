@@ -38,7 +38,7 @@ def choose_matrix(adata: AnnData, layer: str | None, use_raw: bool) -> tuple[Any
         if adata.raw is None:
             raise ValueError("use_raw=True, but adata.raw is empty. Leave it out to read adata.X.")
         return adata.raw.X, adata.raw.var
-    layers = [name for name in adata.layers if name is not None]
+    layers = [name for name in adata.layers.keys() if name is not None]  # noqa: SIM118
     if layer is not None and layer not in layers:
         raise KeyError(f"adata has no layer {layer!r}. Choose from: {listed(layers)}.")
     matrix = adata.X if layer is None else adata.layers[layer]

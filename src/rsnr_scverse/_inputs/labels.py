@@ -83,7 +83,7 @@ def read_classes(adata: AnnData, groupby: str) -> Labels:
     rows = np.flatnonzero(classes.codes >= 0)
     if len(rows) < len(column):
         warn(
-            f"Left out {len(column) - len(rows)} of {len(column)} samples whose label in adata.obs[{groupby!r}] is missing."
+            f"Left out {len(column) - len(rows)} of {len(column)} samples with a missing adata.obs[{groupby!r}]."
         )
     return Labels(names, rows, classes.codes[rows].astype(np.int64))
 

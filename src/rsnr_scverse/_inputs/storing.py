@@ -47,7 +47,8 @@ def store(
     if columns is not None:
         entry["params"]["var_columns"] = columns.columns.to_numpy(object)
         old = adata.uns[key]["params"].get("var_columns", []) if stored_tool(adata.uns.get(key)) else []
-        kept = target.var.drop(columns=[*old, *columns], errors="ignore")
+        var: Any = target.var
+        kept = var.drop(columns=[*old, *columns], errors="ignore")
         target.var = pd.concat(
             [kept.reset_index(drop=True), columns.reset_index(drop=True)], axis=1
         ).set_axis(kept.index)

@@ -35,9 +35,9 @@ def survey_values(source: GeneSource, n_jobs: int | None) -> Survey:
 
 
 def _survey(values: np.ndarray) -> tuple[float, ...]:
-    non_zero, missing = np.count_nonzero(values != 0), 0
+    non_zero, missing = int(np.count_nonzero(values != 0)), 0
     if len(values) and np.isnan(values.max()):
-        missing, values = np.count_nonzero(values != values), values[values == values]
+        missing, values = int(np.count_nonzero(values != values)), values[values == values]
     if not len(values):
         return np.inf, -np.inf, 0, non_zero, missing, False
     fractions = values.dtype.kind == "f" and any(

@@ -61,7 +61,7 @@ def test_by_permutation(
         work = (observed.n_non_zero + 1) * len(design.labellings.targets) * METHODS[name].cost
         suited = int(np.clip(_WORK // work, _FEWEST_PERMS, _MOST_PERMS))
         passes.setdefault((n_perms or suited, METHODS[name].recentres), []).append(name)
-    tested = {}
+    tested: dict[str, Tested] = {}
     for (count, recentres), together in passes.items():
         shifts = _class_shifts(observed.summary, design) if recentres else None
         tested |= _run_pass(source, design, observed, together, count, shifts, seed, n_jobs)

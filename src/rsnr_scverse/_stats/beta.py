@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .intrinsics import choose, window
+from .intrinsics import choose, unsigned, window
 from .jit import lean_kernel, vector_kernel
 from .order import count_outside
 from .runs import LANES, Runs, moments
@@ -74,7 +74,7 @@ def fit_beta(runs: Runs, median: np.ndarray, mad: np.ndarray, floor: np.ndarray,
     """
     n_runs = len(median)
     limits = np.full(n_runs, -np.inf), np.full(n_runs, np.inf)
-    fit = BetaFit(*np.empty((2, n_runs)), *limits, runs.count.copy())
+    fit = BetaFit(np.empty(n_runs), np.empty(n_runs), *limits, runs.count.copy())
     scratch = np.empty((2, n_runs), np.uint64), np.empty((11, n_runs)), np.empty((n_runs, 3))
     _fit(*runs[:3], median, mad, floor, exact, *scratch, *fit)
     clean = fit.high == np.inf
@@ -116,7 +116,7 @@ def _step(
     least: np.ndarray,
     scale: np.ndarray,
 ) -> None:
-    """Move each fit's `centre`, `sd` and its inverse `scale` toward the fixed point, with the variance kept above `least`.
+    """Move each fit's `centre`, `sd` and its inverse `scale` toward the fixed point, the variance above `least`.
 
     Leaves the class's own variance in `s2`, the step's relative size in `s1`, and in `s0` whether it was a
     Newton step. Those need a quarter as many rounds, and are taken only where the iteration contracts well.
@@ -170,17 +170,17 @@ def _fit(
     active, marked = lists[0], lists[1]
     s0, s1, s2, s3, s4 = state[0], state[1], state[2], state[3], state[4]
     centre, sd, least, scale, lowest, highest = state[5], state[6], state[7], state[8], state[9], state[10]
-    n_active = n_marked = np.uint64(0)
+    n_active = n_marked = unsigned(0)
     for index in range(len(start)):
         if mad[index] > 0:
             i, own = n_active, window(values, start[index], length[index])
             active[i], centre[i], least[i] = index, median[index], floor[index >> 1]
-            lowest[i], highest[i] = own[0], own[np.uint64(len(own) - 1)]
+            lowest[i], highest[i] = own[0], own[unsigned(len(own) - 1)]
             sd[i] = np.sqrt(max((MAD_TO_SD * mad[index]) ** 2, least[i]))
             scale[i] = 1 / sd[i]
             # The fitted scale is hardly ever below the unscaled MAD, so nearer values cannot become outliers.
             reach = max(centre[i] - lowest[i], highest[i] - centre[i])
-            n_active += np.uint64((reach > CUTOFF / MAD_TO_SD * sd[i]) & (sd[i] > 0))
+            n_active += unsigned((reach > CUTOFF / MAD_TO_SD * sd[i]) & (sd[i] > 0))
     tolerance, precise = 1e-10 if exact else 1.0, False
     for rounds_left in range(_MOST_ROUNDS, -1, -1):
         for i in range(n_active):
@@ -191,7 +191,7 @@ def _fit(
                 sums = _weighted_powers(padded, centre[i], scale[i], _ROUGH_BOUND, _ROUGH_TERMS)
             s0[i], s1[i], s2[i], s3[i], s4[i] = sums
         _step(s0[:n_active], s1, s2, s3, s4, centre, sd, least, scale)
-        n_left = np.uint64(0)
+        n_left = unsigned(0)
         for i in range(n_active):
             run, newton, step = active[i], s0[i] > 0, s1[i]
             limit, reach = CUTOFF * sd[i], max(centre[i] - lowest[i], highest[i] - centre[i])
@@ -204,10 +204,10 @@ def _fit(
                 s2[i],
                 limit,
             )
-            n_marked += np.uint64(done & (reach > limit))
+            n_marked += unsigned(done & (reach > limit))
             active[n_left], centre[n_left], sd[n_left], least[n_left] = run, centre[i], sd[i], least[i]
             scale[n_left], lowest[n_left], highest[n_left] = scale[i], lowest[i], highest[i]
-            n_left += np.uint64(not done)
+            n_left += unsigned(not done)
         n_active, precise = n_left, exact
         if n_active == 0:
             break

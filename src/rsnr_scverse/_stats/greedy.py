@@ -61,5 +61,5 @@ def _count_uncovered(mask: np.ndarray, uncovered: np.ndarray) -> int:
         bits = np.uint32(mask[i] & uncovered[i])
         bits = np.uint32(bits - ((bits >> 1) & 0x55555555))
         bits = np.uint32((bits & 0x33333333) + ((bits >> 2) & 0x33333333))
-        count += np.uint32(((bits + (bits >> 4)) & 0x0F0F0F0F) * 0x01010101) >> 24
+        count += int(np.uint32(((bits + (bits >> 4)) & 0x0F0F0F0F) * 0x01010101) >> 24)
     return count

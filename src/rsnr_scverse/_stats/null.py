@@ -22,8 +22,10 @@ class PooledNull:
         self._exceeding = np.zeros(len(observed), np.int64)
         # The null of all strata is also counted between the observed values, which may lie far apart.
         positive = self._observed[self._observed > 0]
-        between = np.geomspace(positive[len(positive) // 2], positive[-1], _STEPS) if len(positive) else []
-        self._steps = np.union1d(self._observed, np.float32(between))
+        between = (
+            np.geomspace(positive[len(positive) // 2], positive[-1], _STEPS) if len(positive) else positive
+        )
+        self._steps = np.union1d(self._observed, between.astype(np.float32))
         self._exceeding_anywhere = np.zeros(len(self._steps), np.int64)
         self._tail = np.empty(0, np.float32)
 

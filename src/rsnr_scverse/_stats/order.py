@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .intrinsics import choose, window
+from .intrinsics import choose, signed, unsigned, window
 from .jit import inline_kernel, lean_kernel
 
 
@@ -10,7 +10,7 @@ from .jit import inline_kernel, lean_kernel
 def quartile(run: np.ndarray, quarters: int) -> float:
     """Return a quartile, interpolated as NumPy does by default."""
     position = quarters * (len(run) - 1)
-    low, high = run[np.uint64(position >> 2)], run[np.uint64((position + 3) >> 2)]
+    low, high = run[unsigned(position >> 2)], run[unsigned((position + 3) >> 2)]
     return low + (position & 3) / 4 * (high - low)
 
 
@@ -23,10 +23,10 @@ def count_outside(run: np.ndarray, low: float, high: float) -> tuple[int, int]:
         return 0, 0
     while size > 1:
         half = size >> 1
-        below = choose(run[np.uint64(below + half - 1)] < low, below + half, below)
-        not_above = choose(run[np.uint64(not_above + half - 1)] <= high, not_above + half, not_above)
+        below = choose(run[unsigned(below + half - 1)] < low, below + half, below)
+        not_above = choose(run[unsigned(not_above + half - 1)] <= high, not_above + half, not_above)
         size -= half
-    return below + (run[np.uint64(below)] < low), len(run) - not_above - (run[np.uint64(not_above)] <= high)
+    return below + (run[unsigned(below)] < low), len(run) - not_above - (run[unsigned(not_above)] <= high)
 
 
 @inline_kernel
@@ -38,15 +38,15 @@ def _median_deviation(run: np.ndarray, median: float) -> float:
     while size > 1:
         half = size >> 1
         trial = first + half - 1
-        too_low = median - run[np.uint64(trial)] > run[np.uint64(trial + width)] - median
+        too_low = median - run[unsigned(trial)] > run[unsigned(trial + width)] - median
         first = choose(too_low, first + half, first)
         size -= half
     nearest = window(run, first, width)
-    deviation = max(median - nearest[0], nearest[np.uint64(width - 1)] - median)
+    deviation = max(median - nearest[0], nearest[unsigned(width - 1)] - median)
     if n & 1:
         return deviation
-    before = median - run[np.uint64(first - 1)] if first > 0 else np.inf
-    after = run[np.uint64(first + width)] - median if first + width < n else np.inf
+    before = median - run[unsigned(first - 1)] if first > 0 else np.inf
+    after = run[unsigned(first + width)] - median if first + width < n else np.inf
     return (deviation + min(before, after)) / 2
 
 
@@ -65,6 +65,6 @@ def locate(
         if len(run) == 0:
             median[index] = mad[index] = iqr[index] = 0
             continue
-        median[index] = quartile(run, np.int64(2))
+        median[index] = quartile(run, signed(2))
         mad[index] = _median_deviation(run, median[index])
-        iqr[index] = quartile(run, np.int64(3)) - quartile(run, np.int64(1))
+        iqr[index] = quartile(run, signed(3)) - quartile(run, signed(1))

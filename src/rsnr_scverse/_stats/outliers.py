@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from .intrinsics import signed
 from .jit import lean_kernel
 from .order import count_outside
 from .sorting import SortedGenes
@@ -45,7 +46,7 @@ def _find(
         for step in range(n_stored + len(codes) * check_zeros):
             if step < n_stored:
                 i = step if step < below else step - below + above
-                sample, value = np.int64(samples[i]), values[i]
+                sample, value = signed(samples[i]), values[i]
             else:
                 sample, value = step - n_stored, 0.0
                 if last_stored_in[sample] == gene + 1:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .intrinsics import window
+from .intrinsics import signed, unsigned, window
 from .jit import inline_kernel, lean_kernel
 from .labellings import Labellings
 from .order import count_outside
@@ -14,8 +14,8 @@ from .sorting import SortedGenes
 @inline_kernel
 def core_interval(run: np.ndarray) -> tuple[float, float]:
     """Return the closed interval that holds a class's sorted values less their outliers."""
-    lower = run[np.uint64(max(int(np.rint(len(run) / 4)), 1) - 1)]
-    upper = run[np.uint64(max(int(np.rint(3 * len(run) / 4)), 1) - 1)]
+    lower = run[unsigned(max(int(np.rint(len(run) / 4)), 1) - 1)]
+    upper = run[unsigned(max(int(np.rint(3 * len(run) / 4)), 1) - 1)]
     if lower == upper:  # Rounding must not move a point off itself.
         return lower, upper
     return 2.5 * lower - 1.5 * upper, 2.5 * upper - 1.5 * lower
@@ -89,11 +89,8 @@ def find_masks(genes: SortedGenes, labellings: Labellings, low: np.ndarray, high
         np.zeros((*shape, 2), np.int32),
     )
     scratch = np.zeros((2, genes.n_samples + 1), np.uint32)
-    used = _cover(
-        *genes[:4],
-        *(labellings.codes, labellings.n_classes, labellings.targets, low, high, scratch),
-        *(words, start, length, covered),
-    )
+    classes = (labellings.codes, labellings.n_classes, labellings.targets)
+    used = _cover(*genes[:4], *classes, low, high, scratch, words, start, length, covered)
     return Masks(words[:used].copy(), start, length, covered)
 
 
@@ -130,7 +127,7 @@ def _cover(
             below, above = count_outside(values, max(low[0], low[1]), min(high[0], high[1]))
             above = max(len(values) - above, below)
             n_found = n_own = 0
-            for first, stop in ((np.int64(0), below), (above, len(values))):
+            for first, stop in ((signed(0), below), (above, len(values))):
                 for i in range(first, stop):
                     code = labels[samples[i]]
                     side = int(code == target)

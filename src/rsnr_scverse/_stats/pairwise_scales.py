@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .intrinsics import window
+from .intrinsics import signed, unsigned, window
 from .jit import inline_kernel, lean_kernel
 from .order import quartile
 from .runs import Runs
@@ -45,7 +45,7 @@ def _kth_distance(run: np.ndarray, k: int) -> float:
     """Narrow an interval around the k-th smallest pairwise distance, with one linear count a round."""
     low, high = 0.0, run[-1] - run[0]
     n_low, n_high = 0, len(run) * (len(run) - 1) // 2
-    trial = (quartile(run, np.int64(3)) - quartile(run, np.int64(1))) / 2.8
+    trial = (quartile(run, signed(3)) - quartile(run, signed(1))) / 2.8
     rounds = 0
     while low < high:
         count, largest_within, smallest_beyond = _count_distances(run, trial if trial < high else low)
@@ -70,7 +70,7 @@ def _count_distances(run: np.ndarray, limit: float) -> tuple[int, float, float]:
     count, largest_within, smallest_beyond = 0, 0.0, np.inf
     left, right = 0, 1
     while right < len(run):
-        distance = run[np.uint64(right)] - run[np.uint64(left)]
+        distance = run[unsigned(right)] - run[unsigned(left)]
         within = distance <= limit
         count += (right - left) * within
         largest_within = max(largest_within, distance * within)

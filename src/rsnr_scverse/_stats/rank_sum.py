@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .intrinsics import choose
+from .intrinsics import choose, unsigned
 from .jit import lean_kernel
 from .labellings import Labellings
 from .sorting import SortedGenes
@@ -66,7 +66,7 @@ def _rank(
             labels = codes[labelling]
             n_used, n_positive, larger, previous = 0, 0, 0, 0.0
             for step in range(len(values)):
-                i = np.uint64(len(values) - 1 - step)
+                i = unsigned(len(values) - 1 - step)
                 classes[i] = code = labels[samples[i]]
                 above[i] = larger = choose(values[i] != previous, n_used, larger)
                 previous = values[i]

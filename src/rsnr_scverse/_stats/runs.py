@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .intrinsics import window
+from .intrinsics import unsigned, window
 from .jit import inline_kernel, lean_kernel, vector_kernel
 from .labellings import Labellings
 from .sorting import SortedGenes
@@ -52,12 +52,12 @@ def deal(genes: SortedGenes, labellings: Labellings) -> Iterator[Runs]:
         n_runs = 2 * min(n_pairs - done, _MOST_PAIRS)
         start, length = np.empty((2, n_runs), np.int64)
         count, mean, variance = np.empty((3, n_runs))
+        filled: tuple[np.ndarray, ...] = (start, length, count, mean, variance)
         dealt = _deal(
-            *genes[:4],
-            *(labellings.codes, labellings.sizes, labellings.targets, done, tally),
-            *(values, start, length, count, mean, variance),
+            *genes[:4], labellings.codes, labellings.sizes, labellings.targets, done, tally, values, *filled
         )
-        yield Runs(values, *(field[: 2 * dealt] for field in (start, length, count, mean, variance)), done)  # type: ignore[call-arg, arg-type]
+        start, length, count, mean, variance = (field[: 2 * dealt] for field in filled)
+        yield Runs(values, start, length, count, mean, variance, done)
         done += dealt
 
 
@@ -96,8 +96,8 @@ def _deal(
         if all_zero:
             if column == 0 or pair == 0:
                 _tally_classes(labels, samples[first:stop], sorted_values[first:missing], tally)
-            all_zero = _summarise(tally, target, np.True_, n_rest, rest, count, mean, variance)
-            all_zero &= _summarise(tally, target, np.False_, n_target, own, count, mean, variance)
+            for run, size in ((rest, n_rest), (own, n_target)):
+                all_zero &= _summarise(tally, target, run == rest, size, run, count, mean, variance)
         if all_zero:
             start[rest] = start[own] = 0
             length[rest] = length[own] = 1
@@ -128,7 +128,7 @@ def _deal(
                 if end - begin < size:
                     _insert_zeros(values[end - size : end], size - (end - begin))
                 for i in range(LANES):
-                    values[np.uint64(end + i)] = FAR
+                    values[unsigned(end + i)] = FAR
         column += 1
         if column == len(targets):
             column, labelling = 0, labelling + 1
@@ -151,7 +151,7 @@ def _split(
     # Writing to both runs and advancing one avoids a branch that could not be predicted.
     for i in range(len(samples)):
         code = labels[samples[i]]
-        values[np.uint64(rest_end)] = values[np.uint64(own_end)] = sorted_values[i]
+        values[unsigned(rest_end)] = values[unsigned(own_end)] = sorted_values[i]
         own_end += code == target
         rest_end += int(code < left_out) - int(code == target)
     return rest_end, own_end

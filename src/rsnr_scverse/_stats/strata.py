@@ -10,7 +10,7 @@ _MISSING_BINS = 20
 
 
 def find_strata(genes: SortedGenes) -> np.ndarray:
-    """Number each gene's stratum by its shares of missing values and of values outside its largest tie."""
+    """Give each gene a stratum by its shares of missing values and of values outside its largest tie."""
     stored = np.diff(genes.start)
     missing = genes.start[1:] - genes.first_missing
     largest_tie = genes.n_samples - stored

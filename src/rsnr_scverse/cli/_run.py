@@ -96,10 +96,10 @@ def _classify(adata: AnnData, options: Namespace) -> bool:
             f"and each needs {LEAST_IN_TRAINING + 1}. Only the ranking is written."
         )
         return False
-    defaults = {"n_genes": sorted({min(size, adata.n_vars) for size in _PANEL_SIZES})}
     given = _given(options, *_SHARED, "classifiers", "n_genes", "n_splits")
+    given.setdefault("n_genes", sorted({min(size, adata.n_vars) for size in _PANEL_SIZES}))
     split_by = getattr(options, "paired_by", None)
-    tl.classify(adata, options.groupby, groups=list(sizes.index), split_by=split_by, **defaults | given)
+    tl.classify(adata, options.groupby, groups=list(sizes.index), split_by=split_by, **given)
     return True
 
 

@@ -37,7 +37,7 @@ class RankingEntry:
         present = pd.Index(np.asarray(now), dtype=object).unique().get_indexer(np.asarray(self.genes)) >= 0
         if not present.any():
             raise ValueError(
-                f"None of the genes ranked in adata.uns[{self._key!r}] ({listed(self.genes, 3)}) is among var_names. "
+                f"None of the genes ranked in adata.uns[{self._key!r}] ({listed(self.genes, 3)}) is in var_names. "
                 "If they were renamed, run tl.rank_genes_robust again; gene_symbols= shows other names without that."
             )
         if not present.all():
@@ -72,7 +72,7 @@ class RankingEntry:
         methods = (
             self.methods[:1] if method is None else [method] if isinstance(method, str) else list(method)
         )
-        for name in methods or [None]:
+        for name in methods or [""]:
             check_choice(name, self.methods, "method")
         return methods
 
