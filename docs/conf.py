@@ -1,0 +1,46 @@
+"""Sphinx settings. The build executes the notebooks: see contributing.md."""
+
+import shutil
+from importlib.metadata import version
+from pathlib import Path
+
+DOCS = Path(__file__).parent
+
+project = "rsnr_scverse"
+author = "The rsnr_scverse developers"
+copyright = author
+release = version = version("rsnr-scverse")
+
+extensions = ["myst_nb", "sphinx.ext.autosummary", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
+exclude_patterns = ["_build"]
+templates_path = ["_templates"]
+
+default_role = "literal"
+autodoc_typehints = "description"
+autodoc_typehints_description_target = "documented_params"
+napoleon_google_docstring = False
+napoleon_use_ivar = True
+napoleon_use_rtype = False
+# Returns sections are prose, which napoleon would read as a list of types.
+napoleon_custom_sections = [("Returns", "Notes")]
+
+myst_enable_extensions = ["dollarmath"]
+myst_heading_anchors = 3
+nb_execution_mode = "force"
+nb_execution_timeout = 600
+nb_execution_raise_on_error = True
+nb_execution_show_tb = True
+nb_merge_streams = True
+
+html_theme = "furo"
+html_title = project
+html_static_path = ["_static"]
+html_css_files = ["tables.css"]
+
+# Sphinx reads nothing outside this folder.
+shutil.copytree(
+    DOCS.parent / "notebooks",
+    DOCS / "generated" / "notebooks",
+    ignore=shutil.ignore_patterns(".*"),
+    dirs_exist_ok=True,
+)
