@@ -73,13 +73,13 @@ def fit_beta(runs: Runs, median: np.ndarray, mad: np.ndarray, floor: np.ndarray,
     enough for a null and several times faster.
     """
     n_runs = len(median)
-    limits = np.full(n_runs, -np.inf), np.full(n_runs, np.inf)
-    fit = BetaFit(np.empty(n_runs), np.empty(n_runs), *limits, runs.count.copy())
-    scratch = np.empty((2, n_runs), np.uint64), np.empty((11, n_runs)), np.empty((n_runs, 3))
-    _fit(*runs[:3], median, mad, floor, exact, *scratch, *fit)
-    clean = fit.high == np.inf
-    for estimate, classical in zip(fit[:2], runs.moments(clean), strict=True):
-        np.copyto(estimate, classical, where=clean)
+    estimates = np.empty((3, n_runs))
+    scratch = np.empty((2, n_runs), np.uint64), np.empty(n_runs, bool), np.empty((11, n_runs))
+    _fit(*runs[:3], median, mad, floor, exact, *scratch, *estimates)
+    clean = estimates[2] == np.inf
+    mean, variance = runs.moments(clean)
+    fit = BetaFit(mean.copy(), variance.copy(), -estimates[2], estimates[2].copy(), runs.count.copy())
+    _enter(*runs[:3], np.flatnonzero(~clean), estimates, *fit)
     return fit
 
 
@@ -157,33 +157,38 @@ def _fit(
     floor: np.ndarray,
     exact: bool,
     lists: np.ndarray,
+    goes_on: np.ndarray,
     state: np.ndarray,
-    results: np.ndarray,
     mean: np.ndarray,
     variance: np.ndarray,
-    low: np.ndarray,
-    high: np.ndarray,
-    kept: np.ndarray,
+    distance: np.ndarray,
 ) -> None:
+    """Fill in the estimates and the distance at which outliers begin, which is infinite where there are none."""
     # All runs take each step together, since one alone would leave the processor waiting on its own results.
-    # Their state is packed as they drop out.
-    active, marked = lists[0], lists[1]
+    active, survivors = lists[0], lists[1]
     s0, s1, s2, s3, s4 = state[0], state[1], state[2], state[3], state[4]
     centre, sd, least, scale, lowest, highest = state[5], state[6], state[7], state[8], state[9], state[10]
-    n_active = n_marked = unsigned(0)
-    for index in range(len(start)):
-        if mad[index] > 0:
-            i, own = n_active, window(values, start[index], length[index])
-            active[i], centre[i], least[i] = index, median[index], floor[index >> 1]
-            lowest[i], highest[i] = own[0], own[unsigned(len(own) - 1)]
-            sd[i] = np.sqrt(max((MAD_TO_SD * mad[index]) ** 2, least[i]))
-            scale[i] = 1 / sd[i]
-            # The fitted scale is hardly ever below the unscaled MAD, so nearer values cannot become outliers.
-            reach = max(centre[i] - lowest[i], highest[i] - centre[i])
-            n_active += unsigned((reach > CUTOFF / MAD_TO_SD * sd[i]) & (sd[i] > 0))
+    n_active = len(start)
+    for i in range(n_active):
+        active[i], centre[i], least[i], distance[i] = i, median[i], floor[i >> 1], np.inf
+        lowest[i], highest[i] = values[unsigned(start[i])], values[unsigned(start[i] + max(length[i] - 1, 0))]
+        sd[i] = np.sqrt(max((MAD_TO_SD * mad[i]) ** 2, least[i]))
+        scale[i] = 1 / sd[i]
+        # The fitted scale is hardly ever below the unscaled MAD, so nearer values cannot become outliers.
+        reach = max(centre[i] - lowest[i], highest[i] - centre[i])
+        goes_on[i] = (mad[i] > 0) & (sd[i] > 0) & (reach > CUTOFF / MAD_TO_SD * sd[i])
     tolerance, precise = 1e-10 if exact else 1.0, False
-    for rounds_left in range(_MOST_ROUNDS, -1, -1):
+    for _ in range(_MOST_ROUNDS):
+        n_before, n_active = n_active, 0
+        for i in range(n_before):
+            survivors[unsigned(n_active)] = i
+            n_active += goes_on[i]
+        if n_active == 0:
+            break
         for i in range(n_active):
+            old = survivors[i]
+            active[i], centre[i], sd[i], least[i] = active[old], centre[old], sd[old], least[old]
+            scale[i], lowest[i], highest[i] = scale[old], lowest[old], highest[old]
             padded = window(values, start[active[i]], (length[active[i]] + LANES - 1) & -LANES)
             if precise:
                 sums = _weighted_powers(padded, centre[i], scale[i], _EXACT_BOUND, _EXACT_TERMS)
@@ -191,29 +196,32 @@ def _fit(
                 sums = _weighted_powers(padded, centre[i], scale[i], _ROUGH_BOUND, _ROUGH_TERMS)
             s0[i], s1[i], s2[i], s3[i], s4[i] = sums
         _step(s0[:n_active], s1, s2, s3, s4, centre, sd, least, scale)
-        n_left = unsigned(0)
         for i in range(n_active):
             run, newton, step = active[i], s0[i] > 0, s1[i]
             limit, reach = CUTOFF * sd[i], max(centre[i] - lowest[i], highest[i] - centre[i])
             plainly_clean = newton & (reach * (1.001 + step) < limit)
             settled = (step * choose(newton, step, 1.0) * length[run] <= tolerance) & (precise == exact)
-            done = plainly_clean | settled | (rounds_left == 0) | (limit < 1e-150)
-            marked[n_marked], results[n_marked, 0], results[n_marked, 1], results[n_marked, 2] = (
-                run,
-                centre[i],
-                s2[i],
-                limit,
-            )
-            n_marked += unsigned(done & (reach > limit))
-            active[n_left], centre[n_left], sd[n_left], least[n_left] = run, centre[i], sd[i], least[i]
-            scale[n_left], lowest[n_left], highest[n_left] = scale[i], lowest[i], highest[i]
-            n_left += unsigned(not done)
-        n_active, precise = n_left, exact
-        if n_active == 0:
-            break
-    for i in range(n_marked):
-        run, limit = marked[i], results[i, 2]
-        mean[run], variance[run] = results[i, 0], results[i, 1]
+            goes_on[i] = not (plainly_clean | settled | (limit < 1e-150))
+            mean[run], variance[run], distance[run] = centre[i], s2[i], choose(reach > limit, limit, np.inf)
+        precise = exact
+
+
+@lean_kernel
+def _enter(
+    values: np.ndarray,
+    start: np.ndarray,
+    length: np.ndarray,
+    marked: np.ndarray,
+    estimates: np.ndarray,
+    mean: np.ndarray,
+    variance: np.ndarray,
+    low: np.ndarray,
+    high: np.ndarray,
+    kept: np.ndarray,
+) -> None:
+    for i in range(len(marked)):
+        run = unsigned(marked[i])
+        mean[run], variance[run], limit = estimates[0, run], estimates[1, run], estimates[2, run]
         low[run], high[run] = mean[run] - limit, mean[run] + limit
         below, above = count_outside(window(values, start[run], length[run]), low[run], high[run])
         kept[run] -= below + above

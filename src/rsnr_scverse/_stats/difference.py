@@ -1,25 +1,40 @@
 """The difference of two class means, with its standard errors."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
+from .intrinsics import unsigned
+from .jit import lean_kernel
 from .lazy import lazy
 
 _LEAST_WELCH_FACTOR = 0.5
 
 
-@dataclass(frozen=True)
 class Difference:
     """Built from counts, means and variances whose last axis is (rest, target).
 
     Paired values come as plus and minus half their pair's difference, so both sides hold the same information.
     """
 
-    count: np.ndarray
-    mean: np.ndarray
-    variance: np.ndarray
-    paired: bool
+    effect: np.ndarray
+    """The target's mean less the rest's; 0 where not testable."""
+    df: np.ndarray
+    pooled_variance: np.ndarray
+    pooled_error: np.ndarray
+    """Student's standard error."""
+    welch_error: np.ndarray
+    welch_factor: np.ndarray
+    """Welch's standard error over Student's: 1 for classes of equal size.
+
+    It has a floor, because a small class that is all zeros would otherwise look certain.
+    """
+
+    def __init__(self, count: np.ndarray, mean: np.ndarray, variance: np.ndarray, paired: bool) -> None:
+        self.count, self.mean, self.variance, self.paired = count, mean, variance, paired
+        parts = np.empty((6, *count.shape[:-1]))
+        _compare(count.ravel(), mean.ravel(), variance.ravel(), paired, *parts.reshape(6, -1))
+        self.effect, self.df, self.pooled_variance, self.pooled_error, self.welch_error, self.welch_factor = (
+            parts
+        )
 
     @lazy
     def testable(self) -> np.ndarray:
@@ -30,49 +45,11 @@ class Difference:
     def _sizes(self) -> tuple[np.ndarray, np.ndarray]:
         return np.maximum(self.count[..., 0], 2), np.maximum(self.count[..., 1], 2)
 
-    @lazy
-    def effect(self) -> np.ndarray:
-        """The target's mean less the rest's; 0 where not testable."""
-        return np.where(self.testable, self.mean[..., 1] - self.mean[..., 0], 0)
-
-    @lazy
-    def df(self) -> np.ndarray:
-        """The degrees of freedom of the pooled variance."""
-        rest, own = self._sizes
-        return own - 1 if self.paired else rest + own - 2
-
-    @lazy
-    def pooled_variance(self) -> np.ndarray:
-        """The variance within classes."""
-        rest, own = self._sizes
-        return ((rest - 1) * self.variance[..., 0] + (own - 1) * self.variance[..., 1]) / (rest + own - 2)
-
-    @lazy
+    @property
     def leverage(self) -> np.ndarray:
         """The factor from the pooled variance to the squared standard error."""
         rest, own = self._sizes
-        return (1 / rest + 1 / own) * (2 if self.paired else 1)
-
-    @lazy
-    def pooled_error(self) -> np.ndarray:
-        """Student's standard error."""
-        return np.sqrt(self.pooled_variance * self.leverage)
-
-    @lazy
-    def welch_error(self) -> np.ndarray:
-        """The standard error from each class's own variance."""
-        if self.paired:
-            return self.pooled_error
-        rest, own = self._sizes
-        return np.sqrt(self.variance[..., 0] / rest + self.variance[..., 1] / own)
-
-    @lazy
-    def welch_factor(self) -> np.ndarray:
-        """Welch's standard error over Student's: 1 for classes of equal size.
-
-        It has a floor, because a small class that is all zeros would otherwise look certain.
-        """
-        return np.maximum(divide(self.welch_error, self.pooled_error, 1), _LEAST_WELCH_FACTOR)
+        return (1 / rest + 1 / own) * (1 + self.paired)
 
     def welch_df(self, *, equal_variances: bool = False) -> np.ndarray:
         """Return Satterthwaite's degrees of freedom, or what the class sizes alone make of them."""
@@ -85,12 +62,38 @@ class Difference:
 
     def over(self, noise: np.ndarray) -> np.ndarray:
         """Divide the effect by its noise. Two different constants get a finite score, above what ties can give."""
+        if noise.all():
+            return self.effect / noise
         rest, own = self._sizes
-        ratio = divide(self.effect, noise, 0)
-        separated = (noise == 0) & (self.effect != 0)
-        return (
-            np.where(separated, np.sign(self.effect) * 2 * (rest + own), ratio) if separated.any() else ratio
+        return divide(self.effect, noise, np.sign(self.effect) * 2 * (rest + own))
+
+
+@lean_kernel
+def _compare(
+    count: np.ndarray,
+    mean: np.ndarray,
+    variance: np.ndarray,
+    paired: bool,
+    effect: np.ndarray,
+    df: np.ndarray,
+    pooled_variance: np.ndarray,
+    pooled_error: np.ndarray,
+    welch_error: np.ndarray,
+    welch_factor: np.ndarray,
+) -> None:
+    for pair in range(len(effect)):
+        rest, own = unsigned(2 * pair), unsigned(2 * pair + 1)
+        n_rest, n_own = max(count[rest], 2.0), max(count[own], 2.0)
+        per_rest, per_own = (1 + paired) / n_rest, (1 + paired) / n_own
+        effect[pair] = mean[own] - mean[rest] if min(count[rest], count[own]) >= 2 else 0.0
+        df[pair] = n_own - 1 if paired else n_rest + n_own - 2
+        pooled = ((n_rest - 1) * variance[rest] + (n_own - 1) * variance[own]) / (n_rest + n_own - 2)
+        student, welch = (
+            np.sqrt(pooled * (per_rest + per_own)),
+            np.sqrt(variance[rest] * per_rest + variance[own] * per_own),
         )
+        pooled_variance[pair], pooled_error[pair], welch_error[pair] = pooled, student, welch
+        welch_factor[pair] = max(welch / student, _LEAST_WELCH_FACTOR) if student > 0 else 1.0
 
 
 def divide(numerator: np.ndarray, denominator: np.ndarray, otherwise: np.ndarray | float) -> np.ndarray:
