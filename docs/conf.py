@@ -19,10 +19,8 @@ default_role = "literal"
 autodoc_typehints = "description"
 autodoc_typehints_description_target = "documented_params"
 napoleon_google_docstring = False
-napoleon_use_ivar = True
-napoleon_use_rtype = False
 # Returns sections are prose, which napoleon would read as a list of types.
-napoleon_custom_sections = [("Returns", "Notes")]
+napoleon_custom_sections = ["Returns"]
 
 myst_enable_extensions = ["dollarmath"]
 myst_heading_anchors = 3
@@ -31,6 +29,8 @@ nb_execution_timeout = 600
 nb_execution_raise_on_error = True
 nb_execution_show_tb = True
 nb_merge_streams = True
+# Notices about compiling and about Jupyter widgets depend on the machine.
+nb_output_stderr = "remove"
 
 html_theme = "furo"
 html_title = project
