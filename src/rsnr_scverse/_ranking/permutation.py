@@ -15,7 +15,8 @@ from .summary import Summary
 
 _SEPARATION = 2.5
 """Classes this many pooled SDs apart lose their effect before permuting."""
-_WORK = 10**9
+_WORK, _GENE_COST = 14 * 10**8, 30
+"""What the default permutations may cost, and what any gene costs, in non-zero values."""
 _FEWEST_PERMS, _MOST_PERMS = 2, 1000
 _LARGE_SAMPLE = 100
 _DRAWN_LABELS, _DISTINCT_PERMS, _MOST_SETS = 1 << 22, (24, 500), 40
@@ -58,7 +59,8 @@ def test_by_permutation(
     """Test methods, in one pass for all that permute the same values equally often."""
     passes: dict[tuple[int, bool], list[str]] = {}
     for name in names:
-        work = (observed.n_non_zero + 1) * len(design.labellings.targets) * METHODS[name].cost
+        values = observed.n_non_zero + _GENE_COST * source.shape[1]
+        work = values * len(design.labellings.targets) * METHODS[name].cost
         suited = int(np.clip(_WORK // work, _FEWEST_PERMS, _MOST_PERMS))
         passes.setdefault((n_perms or suited, METHODS[name].recentres), []).append(name)
     tested: dict[str, Tested] = {}
