@@ -69,8 +69,8 @@ def find_other_scale(profile: State, values: np.ndarray) -> dict[str, np.ndarray
 
 def _span(statistic: np.ndarray, codes: np.ndarray) -> np.ndarray:
     """Give the range that holds the middle 90% of the samples of every class, however rare."""
-    ranges = [np.quantile(statistic[codes == code], [0.05, 0.95]) for code in np.unique(codes)] or [0.0]
-    return np.array([np.min(ranges), np.max(ranges)])
+    ranges = [np.quantile(statistic[codes == code], [0.05, 0.95]) for code in np.unique(codes)]
+    return np.array([np.min(ranges), np.max(ranges)]) if ranges else np.zeros(2)
 
 
 def _log_sizes(values: np.ndarray) -> np.ndarray:
