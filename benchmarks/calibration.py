@@ -66,7 +66,7 @@ def labelled(values, sizes):
 
 
 def pvalues(adata, methods=METHODS, **options):
-    rs.tl.rank_genes_robust(adata, "label", methods=methods, greedy=False, **{"scale": "log2"} | options)
+    rs.tl.rank_genes_robust(adata, "label", methods=methods, greedy=False, n_jobs=1, **{"scale": "log2"} | options)
     return pd.DataFrame({method: adata.var[f"{method}_pval"].to_numpy() for method in methods})
 
 
@@ -141,11 +141,11 @@ def shuffled_table(folder, repeats):
         labels = adata.obs["label"].astype(str)
         pvals, strata = [], []
         # The share varies widely from shuffle to shuffle, so many shuffles of few genes measure it best.
-        for shuffle in range(repeats * (3 if cells else 30)):
-            part = adata if cells else adata[:, rng.choice(adata.n_vars, 600, replace=False)].copy()
+        for shuffle in range(repeats * (2 if cells else 20)):
+            part = adata if cells else adata[:, rng.choice(adata.n_vars, 300, replace=False)].copy()
             target = labels.unique()[shuffle % labels.nunique()]
             part.obs["label"] = rng.permutation(np.where(labels == target, "b", "a"))
-            pvals.append(pvalues(part, n_perms=5 if cells else 10, rng=shuffle))
+            pvals.append(pvalues(part, n_perms=4 if cells else 20, rng=shuffle))
             strata.append(detection_strata(part))
         pooled = pd.concat(pvals, ignore_index=True)
         rows |= (

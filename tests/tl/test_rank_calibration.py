@@ -34,11 +34,11 @@ def test_no_effect_gives_uniform_pvalues(sizes, noise):
 
 def test_each_stratum_is_calibrated():
     rng = np.random.default_rng(0)
-    kind = np.arange(40_000) % 4
+    kind = np.arange(100_000) % 4
     values = rng.normal(3, 1, (24, len(kind)))
     values[rng.random(values.shape) < np.array([0, 0.4, 0.85, 0])[kind]] = 0
     values[rng.random(values.shape) < 0.5 * (kind == 3)] = np.nan
-    var = ranked(values, (9, 15), methods=PERMUTED, n_perms=5).var
+    var = ranked(values, (9, 15), methods=PERMUTED, n_perms=3).var
     for stratum in range(4):
         assert_calibrated(var[kind == stratum], least=0.03 if stratum in (0, 3) else 0)
 

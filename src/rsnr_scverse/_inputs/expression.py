@@ -1,6 +1,6 @@
 """The matrix that a tool reads, checked."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -75,6 +75,8 @@ def read_expression(
     var_names = var.index if genes is None else var.index[genes]
     if not len(var_names):
         raise ValueError("No gene is left to work on: adata has none, or mask_var keeps none.")
+    if not matrix.shape[0]:
+        raise ValueError("adata has no samples.")
     source = open_genes(matrix, rows, genes, n_jobs=n_jobs)
     survey = survey_values(source, n_jobs)
     if max(survey.maximum, -survey.minimum) > LARGEST_VALUE:
@@ -84,7 +86,11 @@ def read_expression(
             "out per gene. If they come from log(0), use log1p instead."
         )
     are_counts = survey.whole_numbers and survey.minimum >= 0
-    if scale == "auto" and are_counts and (depths := find_unequal_depths(source, n_jobs)):
+    if (
+        scale == "auto"
+        and are_counts
+        and (depths := find_unequal_depths(replace(source, genes=None), n_jobs))
+    ):
         raise RawCountsError(
             f"The values look like raw counts with unequal library sizes ({depths[0]:,.0f} to {depths[1]:,.0f}), so "
             "depth would pass for expression. Run rs.pp.normalize_counts(adata) for bulk data, or scanpy's "

@@ -37,6 +37,8 @@ class Method:
     recentres: bool = True
     """Whether plainly separated genes lose their effect before permuting; a robust score would find it again."""
     has_exponential_tail: bool = False
+    jumps_at_ties: bool = False
+    """Whether a large tie makes the null far wider, so that other genes should not borrow from it."""
     has_sam_plot: bool = False
     cost: int = 1
     """The time of a permutation, relative to the default methods'."""
@@ -58,6 +60,7 @@ def _rsnr(name: str, cost: int = 1) -> Method:
         lambda summary, _: summary[name],
         orders.greedy_then_strength,
         _TIE_BREAK + _GREEDY,
+        jumps_at_ties=True,
         cost=cost,
     )
 
@@ -125,6 +128,7 @@ METHODS = {
         orders.greedy_then_overlap,
         _TIE_BREAK + _GREEDY,
         test_statistic=lambda summary, _: 1 - summary["pos"],
+        jumps_at_ties=True,
     ),
     "robust_sam": Method(
         ("robust",), _robust_sam, orders.by_pvalue, fit=lambda summary: _s0(summary.robust), has_sam_plot=True

@@ -8,6 +8,7 @@ from .._blocks import GeneSource
 from .._stats.difference import divide
 from .._stats.labellings import Labellings, permute
 from .._stats.null import PooledNull
+from .._stats.strata import mostly_untied
 from .design import Design
 from .methods import METHODS, Constants
 from .null_blocks import NullOfBlock
@@ -127,10 +128,11 @@ def _run_pass(
     on_block = NullOfBlock(
         design, permuted, counted, n_genes, shifts, observed.typical_variance, constants, n_plotted
     )
-    nulls = {
-        name: [PooledNull(strength, observed.strata) for strength in observed.strength[name]]
-        for name in names
-    }
+    nulls = {}
+    for name in names:
+        large = METHODS[name].jumps_at_ties and n_samples >= _LARGE_SAMPLE
+        apart = mostly_untied(observed.strata) if large else frozenset()
+        nulls[name] = [PooledNull(strength, observed.strata, apart) for strength in observed.strength[name]]
     plotted: dict[str, list[np.ndarray]] = {name: [] for name in names if METHODS[name].has_sam_plot}
     buffered: list[dict[str, np.ndarray]] = []
     first = stop = 0

@@ -4,14 +4,48 @@ import numpy as np
 
 _TAIL_SIZE = 100
 _STEPS = 500
+_SMALLEST_PVALUE = 1e-300
 _ROUNDING = 1e-6
 """Null values are `float32`, and one that equals the observed value must count as at least as extreme."""
 
 
-class PooledNull:
-    """Counts, for each gene of one contrast, the null values at least as extreme. It keeps none but the tail."""
+class _SharedNull:
+    """The null of several strata together, counted at given steps."""
 
-    def __init__(self, observed: np.ndarray, strata: np.ndarray) -> None:
+    def __init__(self, steps: np.ndarray) -> None:
+        self._steps, self._size = steps, 0
+        self._exceeding = np.zeros(len(steps), np.int64)
+        self._tail = np.empty(0, np.float32)
+
+    def add(self, parts: list[np.ndarray]) -> None:
+        """Count sorted values. The largest part is often nearly all, and is not sorted again."""
+        parts = sorted(parts, key=len)
+        for values in parts[-1:] + ([np.sort(np.concatenate(parts[:-1]))] if len(parts) > 1 else []):
+            self._size += len(values)
+            self._exceeding += len(values) - np.searchsorted(values, self._steps)
+            self._tail = np.sort(np.concatenate([self._tail, values[-_TAIL_SIZE:]]))[-_TAIL_SIZE:]
+
+    def extend(self, pvalue: float, edge: float, observed: np.ndarray, fit_tail: bool) -> np.ndarray:
+        """Continue from `pvalue` at `edge` to greater values, falling as this null does but never below it."""
+        at_edge = 1 + self._exceeding[np.searchsorted(self._steps, edge, side="right")]
+        shares = (1 + self._exceeding[np.searchsorted(self._steps, observed)]) * max(
+            pvalue / at_edge, 1 / (1 + self._size)
+        )
+        if fit_tail and self._tail[-1:].any():
+            # Ties can bunch the largest values. No tail is taken to be shorter than a normal one's at 5 SD.
+            scale = max(np.mean(self._tail - self._tail[0], dtype=float), self._tail[-1] / 25)
+            shares *= np.exp(-np.maximum(observed - self._tail[-1], 0, dtype=float) / scale)
+        return np.maximum(shares, _SMALLEST_PVALUE)
+
+
+class PooledNull:
+    """Counts, for each gene of one contrast, the null values at least as extreme. It keeps none but the tail.
+
+    A gene beyond its whole stratum's null goes on down as the null of all strata does from there, so that a
+    gene with few like it can still be found. The strata named `apart` borrow only from each other.
+    """
+
+    def __init__(self, observed: np.ndarray, strata: np.ndarray, apart: frozenset[int] = frozenset()) -> None:
         self._order = np.argsort(observed)  # Sorted keys make searching several times faster.
         self._observed = (observed[self._order] * (1 - _ROUNDING)).astype(np.float32)
         self._strata = strata
@@ -20,65 +54,42 @@ class PooledNull:
         self._size = dict.fromkeys(self._members, 0)
         self._largest = dict.fromkeys(self._members, -np.inf)
         self._exceeding = np.zeros(len(observed), np.int64)
-        # The null of all strata is also counted between the observed values, which may lie far apart.
+        # Shared nulls are also counted between the observed values, which may lie far apart.
         positive = self._observed[self._observed > 0]
         between = (
-            np.geomspace(positive[len(positive) // 2], positive[-1], _STEPS) if len(positive) else positive
+            np.geomspace(positive[len(positive) // 20], positive[-1], _STEPS) if len(positive) else positive
         )
-        self._steps = np.union1d(self._observed, between.astype(np.float32))
-        self._exceeding_anywhere = np.zeros(len(self._steps), np.int64)
-        self._tail = np.empty(0, np.float32)
+        steps = np.union1d(self._observed, between.astype(np.float32))
+        self._apart = apart if set(self._members) - apart else frozenset()
+        self._of_all, self._of_apart = _SharedNull(steps), _SharedNull(steps)
 
     def add(self, first_gene: int, null: np.ndarray) -> None:
         """Count the values of consecutive genes × permutations. Negative ones are left out."""
         strata = self._strata[first_gene : first_gene + len(null)]
-        present, sizes = np.unique(strata, return_counts=True)
-        small = []
-        for stratum, n_genes in zip(present, sizes, strict=True):
-            values = _sorted_values(null[strata == stratum] if len(present) > 1 else null)
+        present, by_stratum = np.unique(strata), {}
+        for stratum in present:
+            values = np.sort(null[strata == stratum] if len(present) > 1 else null, axis=None)
+            by_stratum[stratum] = values = values[np.searchsorted(values, np.float32(0)) :]
             members = self._members[stratum]
             self._exceeding[members] += len(values) - np.searchsorted(values, self._observed[members])
             self._size[stratum] += len(values)
             self._largest[stratum] = values[-1:].max(initial=self._largest[stratum])
-            if 2 * n_genes > len(null):
-                self._add_anywhere(values)
-            else:
-                small.append(values)
-        if small:
-            self._add_anywhere(np.sort(np.concatenate(small)))
-
-    def _add_anywhere(self, values: np.ndarray) -> None:
-        self._exceeding_anywhere += len(values) - np.searchsorted(values, self._steps)
-        self._tail = np.sort(np.concatenate([self._tail, values[-_TAIL_SIZE:]]))[-_TAIL_SIZE:]
+        self._of_all.add(list(by_stratum.values()))
+        self._of_apart.add([values for stratum, values in by_stratum.items() if stratum in self._apart])
 
     def pvalues(self, *, fit_tail: bool) -> np.ndarray:
         """Return (1 + null values at least as extreme) / (1 + null values), within each stratum.
 
-        A gene beyond its whole stratum's null goes on down as the null of all strata does from there, so
-        that a gene with few like it can still be found. With `fit_tail` that null has an exponential tail.
+        With `fit_tail`, the shared nulls are extended by an exponential tail.
         """
-        floor = 1 / (1 + sum(self._size.values()))
-        overall = (1 + self._exceeding_anywhere) * floor
-        scale = float(np.mean(self._tail - self._tail[0], dtype=float)) if len(self._tail) else 0
-        if fit_tail and scale > 0:
-            overall *= np.exp(
-                -np.minimum(np.maximum(self._steps - self._tail[-1], 0, dtype=float) / scale, 600)
-            )
         pvals = np.empty(len(self._observed))
         for stratum, members in self._members.items():
-            pvals[members] = (1 + self._exceeding[members]) / (1 + self._size[stratum])
+            least = 1 / (1 + self._size[stratum])
+            pvals[self._order[members]] = (1 + self._exceeding[members]) / (1 + self._size[stratum])
             beyond = members[self._exceeding[members] == 0]
-            if len(beyond):
-                edge = max(overall[np.searchsorted(self._steps, self._largest[stratum], side="right")], floor)
-                pvals[beyond] = (
-                    np.maximum(pvals[beyond] / edge, 1)
-                    * overall[np.searchsorted(self._steps, self._observed[beyond])]
+            if len(beyond) and self._size[stratum]:
+                shared = self._of_apart if stratum in self._apart else self._of_all
+                pvals[self._order[beyond]] = shared.extend(
+                    least, self._largest[stratum], self._observed[beyond], fit_tail
                 )
-        unsorted = np.empty_like(pvals)
-        unsorted[self._order] = pvals
-        return unsorted
-
-
-def _sorted_values(null: np.ndarray) -> np.ndarray:
-    values = np.sort(null, axis=None)
-    return values[np.searchsorted(values, np.float32(0)) :]
+        return pvals

@@ -21,6 +21,12 @@ def find_strata(genes: SortedGenes) -> np.ndarray:
     return np.searchsorted(_UNTIED_EDGES, untied) * (_MISSING_BINS + 1) + missing_bin
 
 
+def mostly_untied(strata: np.ndarray) -> frozenset[int]:
+    """Name the strata in which no tie is large enough to hold a class's median or quartiles by chance."""
+    first = (np.searchsorted(_UNTIED_EDGES, 0.8) + 1) * (_MISSING_BINS + 1)
+    return frozenset(np.unique(strata[strata >= first]).tolist())
+
+
 @lean_kernel
 def _largest_ties(
     start: np.ndarray, first_missing: np.ndarray, values: np.ndarray, largest: np.ndarray
