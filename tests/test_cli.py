@@ -116,7 +116,6 @@ def test_a_failed_write_leaves_the_earlier_files(tmp_path, monkeypatch, capsys):
     [
         (["--groupby", "x"], "--groupby (there are: label)"),
         (["--methods", "x"], "Unknown method"),
-        (["--n-genes", "26"], "26"),
     ],
 )
 def test_errors_are_one_line_and_write_nothing(options, message, tmp_path, capsys):
@@ -133,3 +132,20 @@ def test_importing_loads_no_heavy_library():
         subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
         == "set()\n"
     )
+
+
+def test_a_refused_cross_validation_keeps_the_ranking(tmp_path, capsys):
+    assert run(saved(tmp_path / "in.h5ad"), "--out", tmp_path / "out", "--n-genes", "26") == 1
+    assert "only 25 exist" in capsys.readouterr().err
+    assert files(tmp_path / "out") == RANKING_FILES
+
+
+def test_estimated_counts_are_rounded_into_a_new_layer(tmp_path, capsys):
+    counts = (
+        np.random.default_rng(0).poisson(np.outer(np.arange(1, 9), np.linspace(0, 200, 50))).astype(float)
+    )
+    counts[:, ::3] *= 0.97
+    labelled(counts, (4, 4)).write_h5ad(tmp_path / "in.h5ad")
+    assert run(tmp_path / "in.h5ad", "--out", tmp_path) == 0
+    assert "raw counts: rounded, normalised" in capsys.readouterr().out
+    np.testing.assert_array_equal(ad.read_h5ad(tmp_path / "result.h5ad").X, counts)

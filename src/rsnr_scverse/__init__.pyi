@@ -4,6 +4,6 @@ from . import io as io
 from . import pl as pl
 from . import pp as pp
 from . import tl as tl
-from ._settings import settings as settings
 from ._models.estimators import RobustPreprocessor as RobustPreprocessor
 from ._models.estimators import RobustSelector as RobustSelector
+from ._settings import settings as settings

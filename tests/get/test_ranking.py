@@ -62,7 +62,7 @@ def test_what_was_not_computed_cannot_be_asked_for(adata):
 def test_stale_results_are_followed_or_named(adata):
     with pytest.warns(UserWarning, match="78 of the 80 genes"):
         assert set(rs.get.ranking(adata[:, ["g7", "g1"]])["names"]) == {"g1", "g7"}
-    with pytest.warns(UserWarning, match="Samples were removed"):
+    with pytest.warns(UserWarning, match="Samples were added, removed"):
         assert len(rs.get.ranking(adata[3:])) == 80
     adata.obs["label"] = adata.obs["label"].cat.rename_categories(["N", "T"])
     assert rs.get.ranking(adata[::-1]).loc[0, ["group", "reference"]].tolist() == ["T", "N"]
@@ -101,3 +101,19 @@ def test_sam_sets_sorted_scores_against_the_null(adata):
         "g4",
     }
     np.testing.assert_array_equal(rs.get.sam(adata, group="normal")["expected"], -table["expected"][::-1])
+
+
+def test_only_the_bad_sample_of_a_pair_is_reported(adata):
+    adata.obs["patient"] = np.tile(range(10), 2)
+    rs.tl.rank_genes_robust(adata, "label", paired_by="patient", n_perms=0, scale="log2")
+    assert list(rs.get.outliers(adata)[["names", "sample", "direction"]].itertuples(index=False)) == PLANTED
+
+
+def test_samples_labelled_later_are_noticed(adata):
+    adata.obs.loc["s0", "label"] = np.nan
+    with pytest.warns(UserWarning, match="Left out 1"):
+        rs.tl.rank_genes_robust(adata, "label", n_perms=0, scale="log2")
+    assert len(rs.get.ranking(adata)) == 80
+    adata.obs.loc["s0", "label"] = "normal"
+    with pytest.warns(UserWarning, match="Samples were added"):
+        rs.get.ranking(adata)

@@ -132,3 +132,30 @@ def test_pairing_is_calibrated_and_gains_power():
         assert (paired[f"{method}_pval"][:100] < 0.01).mean() > 0.3 + (
             unpaired[f"{method}_pval"][:100] < 0.01
         ).mean()
+
+
+@pytest.mark.parametrize("design", [{}, {"batch_key": "batch"}])
+def test_a_class_that_misses_more_values_is_no_effect(design):
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(30, 15_000))
+    values[:15][rng.random((15, 15_000)) < 0.7] = np.nan
+    adata = labelled(values, (15, 15), batch=np.arange(30) % 2)
+    rs.tl.rank_genes_robust(adata, "label", methods=PERMUTED, n_perms=5, scale="log2", **design)
+    assert_calibrated(adata.var)
+
+
+@pytest.mark.parametrize("cells", [[7, 3, 3, 7], [6, 4, 4, 6], [9, 1, 4, 4, 0, 5]])
+@pytest.mark.parametrize("effect", [8, 30])
+def test_unbalanced_batches_do_not_erase_large_effects(cells, effect):
+    rng = np.random.default_rng(0)
+    labels, batch = (
+        np.repeat(codes, cells) for codes in (np.arange(len(cells)) % 2, np.arange(len(cells)) // 2)
+    )
+    values = rng.normal(size=(len(batch), 1000)) + rng.normal(0, 3, (batch.max() + 1, 1000))[batch]
+    values[:, :40] += np.outer(labels, np.resize([effect, -effect], 40))
+    adata = labelled(values, labels, batch=batch)
+    rs.tl.rank_genes_robust(adata, "label", batch_key="batch", n_perms=200, scale="log2")
+    assert (adata.var[["robust_sam_padj", "rsnr_mad_padj", "rsnr_iqr_padj"]][:40] < 0.05).mean().min() >= 0.9
+    assert rs.get.ranking(adata, n_genes=40)["logfoldchanges"].abs().median() == pytest.approx(
+        effect, rel=0.1
+    )

@@ -227,3 +227,21 @@ def test_scanpy_reads_the_result(storage, tmp_path):
     for plot in (sc.pl.rank_genes_groups_dotplot, sc.pl.rank_genes_groups_heatmap):
         assert plot(adata, key=KEY, n_genes=3, dendrogram=False, show=False)
     plt.close("all")
+
+
+def test_other_results_and_the_users_entries_are_not_overwritten():
+    adata = rank(cohort())
+    adata.uns["notes"] = "mine"
+    with pytest.raises(ValueError, match="already has 'robust_sam_score'"):
+        rank(adata, methods="sam", key_added="robust")
+    with pytest.raises(ValueError, match="something of yours"):
+        rank(adata, key_added="notes")
+
+
+def test_masks_go_by_name_and_masked_values_are_missing():
+    adata = cohort()
+    adata.X[0, 0] = np.nan
+    mask = pd.Series(np.arange(60) < 9, adata.var_names)
+    expected = everything(rank(adata.copy(), mask_var=mask.to_numpy()))
+    adata.X = np.ma.masked_equal(np.nan_to_num(adata.X, nan=-999), -999)
+    pd.testing.assert_frame_equal(everything(rank(adata, mask_var=mask[::-1])), expected)

@@ -79,3 +79,25 @@ def test_real_scales_are_recognised(name, scale):
 def test_counts_of_equal_depth_are_linear():
     counts = np.random.default_rng(0).poisson(np.linspace(1, 40, 300), (12, 300))
     assert scale_and_first_change(labelled(counts, (6, 6)))[0] == "linear"
+
+
+@pytest.mark.parametrize("kind", ["dominant genes", "estimated"])
+def test_counts_are_recognised_in_disguise(kind):
+    rng = np.random.default_rng(0)
+    means = rng.lognormal(3, 2, 2000) * rng.gamma(20, 0.05, (12, 2000))
+    if kind == "dominant genes":
+        means[:, :2] = means[0].sum() / 2 * rng.lognormal(0, 0.5, (12, 2))
+    counts = rng.poisson(means * np.repeat([1, 1.5], 6)[:, None]).astype(float)
+    if kind == "estimated":
+        counts[:, ::2] *= rng.uniform(0.9, 1, (12, 1000))
+    with pytest.raises(ValueError, match="raw counts"):
+        rs.tl.rank_genes_robust(labelled(counts, (6, 6)), "label")
+
+
+def test_values_changed_after_normalising_are_in_doubt():
+    adata = intensities()
+    adata.X = adata.X.round()
+    rs.pp.normalize_counts(adata)
+    adata.X /= np.log(2)
+    with pytest.warns(UserWarning, match="changed since they were normalised"):
+        assert scale_and_first_change(adata)[0] is None

@@ -94,6 +94,8 @@ def open_genes(
 
 
 def _open_storage(matrix: Any, n_jobs: int | None) -> Storage:
+    if isinstance(matrix, np.ma.MaskedArray):
+        matrix = matrix.astype(np.float64).filled(np.nan)
     if isinstance(matrix, np.ndarray):
         return Dense(np.asarray(matrix))
     if sparse.issparse(matrix):

@@ -37,6 +37,8 @@ def plan_comparisons(
     against_rest = isinstance(reference, str) and reference == "rest"
     if against_rest and len(labels.names) != 2:
         labels.check_sizes(groupby, targets)
+        if "rest" in labels.names:
+            warn("reference='rest' means all other classes. To compare with the class 'rest', rename it.")
         if paired_by is not None:
             raise ValueError(
                 f"paired_by compares two classes, but adata.obs[{groupby!r}] has {listed(labels.names)}. "

@@ -10,7 +10,7 @@ from anndata import AnnData
 from .._blocks import GeneSource, open_genes
 from .._parallel import count_threads
 from .arguments import check_choice, listed, read_column
-from .scale import SCALES, ValueScale, resolve_scale
+from .scale import SCALES, ValueScale, are_counts, resolve_scale
 from .survey import find_beyond, find_unequal_depths, survey_values
 
 LARGEST_VALUE = 1e100
@@ -64,14 +64,14 @@ def read_expression(
     if not var.index.is_unique:
         raise ValueError(
             f"var_names has duplicates: {listed(var.index[var.index.duplicated()].unique(), 5)}. "
-            "Call adata.var_names_make_unique() first."
+            f"Call adata.var_names_make_unique() first{', before setting adata.raw' if use_raw else ''}."
         )
     if np.dtype(matrix.dtype).kind not in "biuf":
         raise TypeError(
             f"The expression values must be numeric, not of type {matrix.dtype}. Convert them, as with "
             "adata.X = adata.X.astype(float), and move text columns to adata.obs or adata.var."
         )
-    genes = _read_mask(var, mask_var)
+    genes = _read_mask(var, mask_var, "raw.var" if use_raw else "var")
     var_names = var.index if genes is None else var.index[genes]
     if not len(var_names):
         raise ValueError("No gene is left to work on: adata has none, or mask_var keeps none.")
@@ -85,10 +85,9 @@ def read_expression(
             f"{listed(var_names[find_beyond(source, LARGEST_VALUE, n_jobs)], 5)}. Replace them by NaN, which is left "
             "out per gene. If they come from log(0), use log1p instead."
         )
-    are_counts = survey.whole_numbers and survey.minimum >= 0
     if (
         scale == "auto"
-        and are_counts
+        and are_counts(source, survey)
         and (depths := find_unequal_depths(replace(source, genes=None), n_jobs))
     ):
         raise RawCountsError(
@@ -103,10 +102,12 @@ class RawCountsError(ValueError):
     """The values need normalising first."""
 
 
-def _read_mask(var: pd.DataFrame, mask_var: str | np.ndarray | None) -> np.ndarray | None:
+def _read_mask(var: pd.DataFrame, mask_var: str | np.ndarray | None, where: str) -> np.ndarray | None:
     if mask_var is None:
         return None
-    mask = np.asarray(read_column(var, mask_var, "var") if isinstance(mask_var, str) else mask_var)
+    if isinstance(mask_var, pd.Series) and mask_var.index.is_unique and var.index.isin(mask_var.index).all():
+        mask_var = mask_var[var.index]
+    mask = np.asarray(read_column(var, mask_var, where) if isinstance(mask_var, str) else mask_var)
     if mask.dtype != bool or mask.shape != (len(var),):
         raise ValueError(
             f"mask_var must be a boolean column of var, or {len(var)} booleans, but has type {mask.dtype} "

@@ -28,6 +28,10 @@ class Labels:
             if isinstance(names, Iterable) and not isinstance(names, str)
             else [str(names)]
         )
+        # Whole numbers become floats in a column with missing values.
+        wanted = [
+            f"{name}.0" if name not in self.names and f"{name}.0" in self.names else name for name in wanted
+        ]
         for name in wanted:
             if name not in self.names:
                 raise ValueError(f"Unknown group {name!r} in {argument}. Choose from: {listed(self.names)}.")

@@ -59,10 +59,24 @@ def resolve_scale(
             return ValueScale(
                 None, "the values are negative although uns['log1p'] is set; rank a layer that is not scaled"
             )
+        if is_x and uns.get(recorded_scale.KEY, {}).get("scale") == "log1p":
+            return ValueScale(
+                None, "the values have changed since they were normalised; state their scale with scale="
+            )
         return ValueScale("log1p", "uns['log1p'] is set", base)
     if survey.minimum > 0 and _may_be_ratios(probe(), survey):
         return ValueScale(None, "the values may be linear or logarithms; state which with scale=")
     return ValueScale("log2", "the values look like logarithms")
+
+
+def are_counts(source: GeneSource, survey: Survey) -> bool:
+    """Recognise counts, also estimated ones as from Salmon, of which only some are whole numbers."""
+    if survey.minimum < 0 or survey.whole_numbers:
+        return survey.minimum >= 0
+    if survey.maximum <= LARGEST_LOG or survey.minimum > 0:
+        return False
+    values = np.ma.compressed(_probe(source))
+    return bool(values.any() and np.mean(values[values > 0] % 1 == 0) > 0.25)
 
 
 def _recorded(uns: Mapping[str, Any], survey: Survey) -> str | None:

@@ -30,7 +30,22 @@ def check_storable(
         raise ValueError(
             f"adata.uns[{key!r}] holds a result of tl.{owner}. Choose another key_added, or delete it first."
         )
+    # Results of scanpy's tools may be replaced when their key is asked for. `predict` writes nothing to `uns`.
+    if (
+        tool != "predict"
+        and key in adata.uns
+        and not (isinstance(adata.uns[key], Mapping) and "params" in adata.uns[key])
+    ):
+        raise ValueError(
+            f"adata.uns[{key!r}] holds something of yours. Choose another key_added, or delete it first."
+        )
     return key
+
+
+def columns_of_other_results(adata: AnnData, key: str) -> set[str]:
+    """Name the columns of `var` that belong to results under other keys."""
+    entries = [entry for name, entry in adata.uns.items() if name != key and stored_tool(entry)]
+    return {column for entry in entries for column in entry["params"].get("var_columns", [])}
 
 
 def stored_tool(entry: object) -> str | None:

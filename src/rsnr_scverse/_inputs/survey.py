@@ -16,7 +16,6 @@ class Survey:
     maximum: float
     mean: float
     whole_numbers: bool
-    has_zeros: bool
 
 
 def survey_values(source: GeneSource, n_jobs: int | None) -> Survey:
@@ -30,7 +29,6 @@ def survey_values(source: GeneSource, n_jobs: int | None) -> Survey:
         max(highest.max(), 0 if has_zeros else -np.inf),
         sum(total.tolist()) / max(present, 1),
         not fractions.any(),
-        has_zeros,
     )
 
 
@@ -49,19 +47,27 @@ def _survey(values: np.ndarray) -> tuple[float, ...]:
 
 
 def find_unequal_depths(source: GeneSource, n_jobs: int | None) -> tuple[float, float] | None:
-    """Return the least and greatest library size, if they differ by over 10% and by more than the genes' noise."""
-    sizes, noise = np.zeros(source.shape[0]), 0.0
-    for block_sizes, block_noise in source.map_blocks(_library_sizes, n_jobs=n_jobs, description="Checking"):
-        sizes, noise = sizes + block_sizes, noise + block_noise
-    return (sizes.min(), sizes.max()) if sizes.max() > 1.1 * sizes.min() and sizes.var() > 4 * noise else None
+    """Return the least and greatest library size, if they differ by over 10% and by more than the genes' noise.
+
+    The sums of logarithms are tried too, as a few dominant genes can make the plain sums noisy.
+    """
+    sums, noise = np.zeros((2, source.shape[0])), np.zeros(2)
+    for block_sums, block_noise in source.map_blocks(_library_sizes, n_jobs=n_jobs, description="Checking"):
+        sums, noise = sums + block_sums, noise + block_noise
+    least, greatest = sums[0].min(), sums[0].max()
+    return (least, greatest) if greatest > 1.1 * least and (sums.var(axis=1) > 4 * noise).any() else None
 
 
-def _library_sizes(block: sparse.csc_array, first: int) -> tuple[np.ndarray, float]:
-    counts = sparse.csc_array(
-        (np.nan_to_num(block.data).astype(float), block.indices, block.indptr), block.shape
-    )
-    variances = counts.power(2).mean(axis=0) - counts.mean(axis=0) ** 2
-    return counts.sum(axis=1), variances.sum()
+def _library_sizes(block: sparse.csc_array, first: int) -> tuple[list[np.ndarray], list[float]]:
+    counts = np.nan_to_num(block.data.astype(float), posinf=0).clip(0)
+    forms = [
+        sparse.csc_array((data, block.indices, block.indptr), block.shape)
+        for data in (counts, np.log1p(counts))
+    ]
+    noise = [
+        np.square(form.data).sum() / block.shape[0] - np.square(form.mean(axis=0)).sum() for form in forms
+    ]
+    return [form.sum(axis=1) for form in forms], noise
 
 
 def find_beyond(source: GeneSource, limit: float, n_jobs: int | None) -> np.ndarray:

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from .._blocks.storage import as_block
+from .._stats.centres import SortedBatch, batch_centres
 from .._stats.labellings import Labellings
 
 _DENSE_VALUES = 1 << 20
@@ -22,22 +23,39 @@ class Design:
     paired: bool = False
 
     def adjust(self, block: sparse.csc_array) -> tuple[sparse.csc_array, np.ndarray]:
-        """Subtract each batch's median or each pair's mean. Also return each gene's typical level of those."""
+        """Subtract each batch's centre or each pair's mean. Also return each gene's typical level of those."""
         level = np.zeros(block.shape[1])
         if self.batches is None:
             return block, level
         by_batch, sizes = np.argsort(self.batches, kind="stable"), np.bincount(self.batches)
-        centre = _centre_pairs if self.paired else _centre_batches
 
         def change(values: np.ndarray, genes: np.ndarray) -> None:
-            level[genes] = np.nan_to_num(_medians(centre(values, by_batch, sizes)))
+            if self.paired:
+                centres = _centre_pairs(values, by_batch)
+            else:
+                batches = [
+                    SortedBatch(values[members]) for members in np.split(by_batch, np.cumsum(sizes)[:-1])
+                ]
+                centres = batch_centres(batches, self.labellings.class_sizes(self.batches))
+                values -= centres[self.batches]
+            level[genes] = np.nan_to_num(SortedBatch(centres).quantile(0.5))
 
-        # A median is zero unless half of the batch is not, so most single-cell genes stay as they are.
+        # A centre is zero unless half of the batch is not, so most single-cell genes stay as they are.
         pattern = sparse.csc_array(
             (np.ones(block.nnz), self.batches[block.indices], block.indptr), (len(sizes), block.shape[1])
         )
         stored = pattern.toarray()
         return _change_genes(block, np.flatnonzero((2 * stored >= sizes[:, None]).any(axis=0)), change), level
+
+    def blame_within_pairs(self, block: sparse.csc_array, outliers: np.ndarray) -> np.ndarray:
+        """Keep, of each outlying pair in rows of (gene, sample, side), the sample further from its own class."""
+        genes, column = np.unique(outliers[:, 0], return_inverse=True)
+        values, codes = block[:, genes].toarray().astype(np.float64), self.labellings.codes[0]
+        medians = np.array([SortedBatch(values[codes == code]).quantile(0.5) for code in (0, 1)])
+        distance, samples = np.abs(values - medians[codes]), outliers[:, 1]
+        pairs = np.argsort(np.asarray(self.batches), kind="stable").reshape(-1, 2)
+        partners = pairs.sum(axis=1)[np.asarray(self.batches)[samples]] - samples
+        return outliers[distance[samples, column] >= distance[partners, column]]
 
 
 def shift_classes(block: sparse.csc_array, codes: np.ndarray, shifts: np.ndarray) -> sparse.csc_array:
@@ -64,23 +82,7 @@ def _change_genes(
     return sparse.hstack(parts, format="csc")[:, order]
 
 
-def _centre_pairs(values: np.ndarray, by_batch: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+def _centre_pairs(values: np.ndarray, by_batch: np.ndarray) -> np.ndarray:
     first, second = values[by_batch[::2]], values[by_batch[1::2]]
     values[by_batch[::2]], values[by_batch[1::2]] = (first - second) / 2, (second - first) / 2
     return (first + second) / 2
-
-
-def _centre_batches(values: np.ndarray, by_batch: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    centres = []
-    for members in np.split(by_batch, np.cumsum(sizes)[:-1]):
-        centres.append(_medians(values[members]))
-        values[members] -= centres[-1]
-    return np.array(centres)
-
-
-def _medians(values: np.ndarray) -> np.ndarray:
-    """Return the columns' medians without missing values; `np.nanmedian` is far slower, and warns."""
-    ordered = np.sort(values.T)
-    present = np.count_nonzero(ordered == ordered, axis=1)
-    genes = np.arange(len(ordered))
-    return (ordered[genes, (present - 1) // 2] + ordered[genes, present // 2]) / 2

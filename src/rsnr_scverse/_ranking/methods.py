@@ -178,7 +178,9 @@ METHODS = {
 
 def check_methods(methods: str | Iterable[str]) -> list[str]:
     """Return the names without repeats, or say which is unknown."""
-    names = list(dict.fromkeys([methods] if isinstance(methods, str) else methods))
+    names = list(
+        dict.fromkeys([methods] if isinstance(methods, str) or not isinstance(methods, Iterable) else methods)
+    )
     unknown = [name for name in names if name not in METHODS]
     if unknown or not names:
         problem = f"Unknown method {unknown[0]!r}" if unknown else "No method was given"

@@ -6,12 +6,13 @@ import numpy as np
 from scipy import sparse
 
 from .._stats.labellings import Labellings
+from .._stats.missing import skip_missing
 from .._stats.sorting import sort_genes
 from .design import Design, shift_classes
 from .methods import METHODS, Constants
 from .summary import Fields, Summary, measure
 
-_PAIRS_AT_ONCE = 1 << 14
+_PAIRS_AT_ONCE, _LABELS_AT_ONCE = 1 << 14, 1 << 22
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,8 @@ class NullOfBlock:
     """Sets of permutations, each for an equal stretch of the genes."""
     counted: list[np.ndarray]
     """For each set, the permutations × targets that belong in the null. The others get a strength of −1."""
+    donors: list[np.ndarray] | None
+    """For each set, where its labels came from, if any value is missing."""
     n_genes: int
     shifts: np.ndarray | None
     typical_variance: np.ndarray | None
@@ -31,11 +34,9 @@ class NullOfBlock:
 
     def __call__(self, block: sparse.csc_array, first: int) -> tuple[Fields, Fields]:
         """Measure the block that begins with gene `first`."""
-        block = self.design.adjust(block)[0]
+        block, observed = self.design.adjust(block)[0], self.design.labellings.codes[0]
         if self.shifts is not None:
-            block = shift_classes(
-                block, self.design.labellings.codes[0], self.shifts[first : first + block.shape[1]]
-            )
+            block = shift_classes(block, observed, self.shifts[first : first + block.shape[1]])
         genes, shape = sort_genes(block), self.counted[0].shape
         needs = {need for name in self.constants for need in METHODS[name].needs}
         strengths = {name: np.empty((genes.n_genes, *shape), np.float32) for name in self.constants}
@@ -45,14 +46,18 @@ class NullOfBlock:
             if METHODS[name].has_sam_plot
         }
         sets = np.arange(first, first + genes.n_genes) * len(self.permuted) // self.n_genes
+        step = 1 + _PAIRS_AT_ONCE // self.counted[0].size
+        step = step if self.donors is None else min(step, 1 + _LABELS_AT_ONCE // self.donors[0].size)
         start = 0
         while start < genes.n_genes:
             own = sets[start]
-            stop = min(
-                start + 1 + _PAIRS_AT_ONCE // self.counted[0].size, int(np.searchsorted(sets, own, "right"))
-            )
-            design = replace(self.design, labellings=self.permuted[own])
-            fields = measure(genes.between(start, stop), design, needs, self.typical_variance, exact=False)
+            stop = min(start + step, int(np.searchsorted(sets, own, "right")))
+            part, labellings, counted = genes.between(start, stop), self.permuted[own], self.counted[own]
+            if self.donors is not None and (part.first_missing < part.start[1:]).any():
+                labellings, differs = skip_missing(part, observed, labellings, self.donors[own])
+                counted = counted & differs
+            design = replace(self.design, labellings=labellings)
+            fields = measure(part, design, needs, self.typical_variance, exact=False)
             summary = Summary(
                 {name: f.reshape(-1, *shape, *f.shape[2:]) for name, f in fields.items()}, design.paired
             )
@@ -62,6 +67,7 @@ class NullOfBlock:
                     score = METHODS[name].score(summary, constants)
                     scores[name][start:stop] = score[:, : self.n_plotted]
                 strengths[name][start:stop] = METHODS[name].strength(summary, constants, score)
-                strengths[name][start:stop, ~self.counted[own]] = -1
+                if not counted.all():
+                    np.copyto(strengths[name][start:stop], -1, where=~counted)
             start = stop
         return strengths, scores

@@ -7,8 +7,9 @@ import numpy as np
 from .._blocks import GeneSource
 from .._stats.difference import divide
 from .._stats.labellings import Labellings, permute
+from .._stats.missing import find_donors
 from .._stats.null import PooledNull
-from .._stats.strata import mostly_untied
+from .._stats.strata import any_missing, mostly_untied
 from .design import Design
 from .methods import METHODS, Constants
 from .null_blocks import NullOfBlock
@@ -93,7 +94,9 @@ def _class_shifts(summary: Summary, design: Design) -> np.ndarray:
     return shifts
 
 
-def _draw_sets(design: Design, n_perms: int, seed: int) -> tuple[list[Labellings], list[np.ndarray]]:
+def _draw_sets(
+    design: Design, n_perms: int, seed: int, with_donors: bool
+) -> tuple[list[Labellings], list[np.ndarray], list[np.ndarray] | None]:
     """Draw several sets of permutations, for different genes, unless one set is large.
 
     Genes are correlated, so under the same few permutations their pooled null would often be too narrow.
@@ -105,7 +108,12 @@ def _draw_sets(design: Design, n_perms: int, seed: int) -> tuple[list[Labellings
     n_perms = min(n_perms, len(counted))
     starts = range(0, len(counted) - n_perms + 1, max(n_perms, 1))
     sets = [replace(drawn, codes=drawn.codes[start : start + n_perms]) for start in starts]
-    return sets, [counted[start : start + n_perms] for start in starts]
+    donors = (
+        [find_donors(design.labellings.codes[0], each, batches, rng) for each in sets]
+        if with_donors
+        else None
+    )
+    return sets, [counted[start : start + n_perms] for start in starts], donors
 
 
 def _run_pass(
@@ -119,14 +127,14 @@ def _run_pass(
     n_jobs: int | None,
 ) -> dict[str, Tested]:
     n_samples, n_genes = source.shape
-    permuted, counted = _draw_sets(design, n_perms, seed)
+    permuted, counted, donors = _draw_sets(design, n_perms, seed, any_missing(observed.strata))
     n_perms, n_targets = counted[0].shape
     if not n_perms:
         return {name: Tested([np.ones(n_genes)] * n_targets, None, 0) for name in names}
     constants = {name: _side_by_side(observed.constants[name]) for name in names}
     n_plotted = int(np.clip(_PLOT_VALUES // (n_genes * n_targets), 1, _PLOT_PERMS))
     on_block = NullOfBlock(
-        design, permuted, counted, n_genes, shifts, observed.typical_variance, constants, n_plotted
+        design, permuted, counted, donors, n_genes, shifts, observed.typical_variance, constants, n_plotted
     )
     nulls = {}
     for name in names:

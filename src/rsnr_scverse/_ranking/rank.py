@@ -128,8 +128,8 @@ def _observe_block(
     block: sparse.csc_array,
     first: int,
 ) -> tuple[Fields, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    block, level = design.adjust(block)
-    genes, labellings = sort_genes(block), design.labellings
+    adjusted, level = design.adjust(block)
+    genes, labellings = sort_genes(adjusted), design.labellings
     fields = measure(genes, design, needs, typical_variance)
     # A value is judged within its own class, never as part of a mixed rest.
     limits = np.empty((2, genes.n_genes, labellings.n_classes))
@@ -138,6 +138,8 @@ def _observe_block(
         limit[:] = measured[:, :1, 0] if labellings.n_classes == 2 else unjudged
         limit[:, labellings.targets] = measured[..., 1]
     outliers = find_outliers(genes, labellings.codes[0], *limits)
+    if design.paired:
+        outliers = design.blame_within_pairs(block, outliers)
     outliers[:, 0] += first
     strata = find_strata(genes) if with_strata else np.zeros(genes.n_genes, int)
     return fields, outliers, level, strata, np.diff(genes.start)

@@ -58,7 +58,8 @@ class Difference:
         rest, own = self._sizes
         variance = np.ones(2) if equal_variances else self.variance
         first, second = variance[..., 0] / rest, variance[..., 1] / own
-        return divide((first + second) ** 2, first**2 / (rest - 1) + second**2 / (own - 1), self.df)
+        share = divide(first, first + second, 0.5)
+        return 1 / (share**2 / (rest - 1) + (1 - share) ** 2 / (own - 1))
 
     def over(self, noise: np.ndarray) -> np.ndarray:
         """Divide the effect by its noise. Two different constants get a finite score, above what ties can give."""

@@ -21,7 +21,7 @@ def rank_sums(
     scratch = np.empty((labellings.n_classes + 1, 2), np.int64), np.empty((2, genes.n_samples), np.uint32)
     _rank(
         *genes[:4],
-        labellings.codes,
+        labellings.gene_codes,
         labellings.sizes,
         labellings.targets,
         by_labelling,
@@ -60,10 +60,10 @@ def _rank(
     for gene in range(len(first_missing)):
         samples = all_samples[gene_start[gene] : gene_start[gene + 1]]
         values = all_values[gene_start[gene] : first_missing[gene]]
-        for labelling in range(len(codes)):
+        for labelling in range(len(sizes)):
             if not wanted[gene, labelling]:
                 continue
-            labels = codes[labelling]
+            labels = codes[min(gene, len(codes) - 1), labelling]
             n_used, n_positive, larger, previous = 0, 0, 0, 0.0
             for step in range(len(values)):
                 i = unsigned(len(values) - 1 - step)

@@ -54,7 +54,14 @@ def deal(genes: SortedGenes, labellings: Labellings) -> Iterator[Runs]:
         count, mean, variance = np.empty((3, n_runs))
         filled: tuple[np.ndarray, ...] = (start, length, count, mean, variance)
         dealt = _deal(
-            *genes[:4], labellings.codes, labellings.sizes, labellings.targets, done, tally, values, *filled
+            *genes[:4],
+            labellings.gene_codes,
+            labellings.sizes,
+            labellings.targets,
+            done,
+            tally,
+            values,
+            *filled,
         )
         start, length, count, mean, variance = (field[: 2 * dealt] for field in filled)
         yield Runs(values, start, length, count, mean, variance, done)
@@ -79,15 +86,15 @@ def _deal(
     mean: np.ndarray,
     variance: np.ndarray,
 ) -> int:
-    n_samples, left_out = codes.shape[1], sizes.shape[1] - 1
-    gene, contrast = divmod(first_pair, len(codes) * len(targets))
+    n_samples, left_out = codes.shape[2], sizes.shape[1] - 1
+    gene, contrast = divmod(first_pair, len(sizes) * len(targets))
     labelling, column = divmod(contrast, len(targets))
     free = LANES
     for pair in range(len(start) // 2):
         if free + 2 * n_samples + 4 * LANES > len(values):
             return pair
         first, missing, stop = gene_start[gene], first_missing[gene], gene_start[gene + 1]
-        labels, target = codes[labelling], targets[column]
+        labels, target = codes[min(gene, len(codes) - 1), labelling], targets[column]
         n_target = sizes[labelling, target]
         n_rest = n_samples - sizes[labelling, left_out] - n_target
         rest, own = 2 * pair, 2 * pair + 1
@@ -132,7 +139,7 @@ def _deal(
         column += 1
         if column == len(targets):
             column, labelling = 0, labelling + 1
-            if labelling == len(codes):
+            if labelling == len(sizes):
                 labelling, gene = 0, gene + 1
     return len(start) // 2
 

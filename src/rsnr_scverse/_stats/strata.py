@@ -21,6 +21,11 @@ def find_strata(genes: SortedGenes) -> np.ndarray:
     return np.searchsorted(_UNTIED_EDGES, untied) * (_MISSING_BINS + 1) + missing_bin
 
 
+def any_missing(strata: np.ndarray) -> bool:
+    """Tell whether any gene has a missing value."""
+    return bool((strata % (_MISSING_BINS + 1)).any())
+
+
 def mostly_untied(strata: np.ndarray) -> frozenset[int]:
     """Name the strata in which no tie is large enough to hold a class's median or quartiles by chance."""
     first = (np.searchsorted(_UNTIED_EDGES, 0.8) + 1) * (_MISSING_BINS + 1)

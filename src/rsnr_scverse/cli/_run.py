@@ -4,6 +4,7 @@ from argparse import Namespace
 from typing import Any
 
 import matplotlib
+import numpy as np
 from anndata import AnnData
 
 from .. import datasets, get, io, pp, settings, tl
@@ -41,9 +42,17 @@ def run(options: Namespace) -> None:
         read_column(adata.var, symbols, "var")
     _rank(adata, options)
     _print_ranking(adata, symbols)
-    classified = _classify(adata, options)
+    try:
+        classified = _classify(adata, options)
+    except ValueError as error:
+        _write(adata, options, symbols, classified=False)
+        raise ValueError(f"The ranking is written, but cross-validation was refused. {error}") from error
     if classified:
         _print_errors(adata)
+    _write(adata, options, symbols, classified=classified)
+
+
+def _write(adata: AnnData, options: Namespace, symbols: str | None, *, classified: bool) -> None:
     names = write_results(adata, options.out, symbols, classified=classified)
     print(f"\nWrote to {options.out}: {', '.join(names)}")
 
@@ -71,17 +80,36 @@ def _rank(adata: AnnData, options: Namespace) -> None:
     try:
         tl.rank_genes_robust(adata, options.groupby, **_given(options, *_SHARED, *_RANKING))
     except RawCountsError:
-        layer = getattr(options, "layer", None)
-        counts = AnnData(adata.layers[layer], obs=adata.obs[[]]) if layer else adata
-        pp.normalize_counts(counts)
-        if layer:
-            options.layer, options.scale = f"{layer}_normalized", "log1p"
-            while options.layer in adata.layers:
-                options.layer += "_"
-            adata.layers[options.layer] = counts.X
-        where = f"the layer {options.layer!r} has the result" if layer else "the layer 'counts' keeps them"
-        print(f"These are raw counts: normalised by median-of-ratios size factors and logged; {where}.")
+        _normalize(adata, options)
         tl.rank_genes_robust(adata, options.groupby, **_given(options, *_SHARED, *_RANKING))
+
+
+def _normalize(adata: AnnData, options: Namespace) -> None:
+    """Normalise `X` in place or, where that would displace something, into a new layer that is then read."""
+    layer = getattr(options, "layer", None)
+    matrix: Any = adata.layers[layer] if layer else adata.X
+    rounded = np.around(matrix)
+    estimated = abs(rounded - matrix).sum() > 0
+    if (
+        layer
+        or estimated
+        or "size_factor" in adata.obs
+        or ("counts" in adata.layers and (adata.layers["counts"] != matrix).sum())
+    ):
+        counts = AnnData(rounded)
+        counts.obs_names = adata.obs_names
+        pp.normalize_counts(counts)
+        options.layer, options.scale = f"{layer or 'counts'}_normalized", "log1p"
+        while options.layer in adata.layers:
+            options.layer += "_"
+        adata.layers[options.layer] = counts.X
+        where = f"the layer {options.layer!r} has the result"
+    else:
+        pp.normalize_counts(adata)
+        where = "the layer 'counts' keeps them"
+    print(
+        f"These are raw counts: {'rounded, ' if estimated else ''}normalised by median-of-ratios size factors and logged; {where}."
+    )
 
 
 def _classify(adata: AnnData, options: Namespace) -> bool:

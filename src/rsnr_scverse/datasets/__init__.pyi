@@ -1,9 +1,9 @@
 from ._all_bcrabl import all_bcrabl as all_bcrabl
-from ._simulate import simulate_robust_sam as simulate_robust_sam
-from ._simulate import simulate_rsnr as simulate_rsnr
-from ._simulate_outliers import contaminate as contaminate
 from ._microarrays import colon as colon
 from ._microarrays import dlbcl as dlbcl
 from ._microarrays import leukemia as leukemia
 from ._microarrays import srbct as srbct
 from ._microarrays import tumorc as tumorc
+from ._simulate import simulate_robust_sam as simulate_robust_sam
+from ._simulate import simulate_rsnr as simulate_rsnr
+from ._simulate_outliers import contaminate as contaminate

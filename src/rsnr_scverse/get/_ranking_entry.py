@@ -53,14 +53,21 @@ class RankingEntry:
         same = {name: name for name in stored.cat.categories}
         if groupby not in obs:
             return same
-        now = obs[groupby]
-        if not np.array_equal(now.index, stored.index):
+        now, rows = obs[groupby], self.entry["samples"]["row"].to_numpy()
+        if rows[-1] < len(now) and np.array_equal(now.index[rows], stored.index):
+            now = now.iloc[rows]
+        else:
             now = now[~now.index.duplicated(keep=False)].reindex(stored.index)
+        added = self.params["paired_by"] is None and obs[groupby].isin(now.dropna().unique()).sum() > len(
+            stored
+        )
         pairs = pd.DataFrame({"then": stored.array, "now": now.array}).dropna().drop_duplicates().astype(str)
         renamed = same | dict(zip(pairs["then"], pairs["now"], strict=True))
         consistent = pairs["then"].is_unique and len(set(renamed.values())) == len(same)
-        if not consistent or now.isna().any():
-            change = "were removed or renamed" if consistent else f"changed their class in obs[{groupby!r}]"
+        if not consistent or added or now.isna().any():
+            change = (
+                "were added, removed or renamed" if consistent else f"changed their class in obs[{groupby!r}]"
+            )
             warn(
                 f"Samples {change} since adata.uns[{self._key!r}] was computed. It still describes the original "
                 f"{len(stored):,} samples; run tl.rank_genes_robust again to renew it."

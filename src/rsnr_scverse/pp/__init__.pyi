@@ -1,2 +1,2 @@
-from ._normalize_counts import normalize_counts as normalize_counts
 from ._annotate_genes import annotate_genes as annotate_genes
+from ._normalize_counts import normalize_counts as normalize_counts

@@ -8,7 +8,7 @@ import pandas as pd
 from anndata import AnnData
 
 from .._inputs.arguments import check_choice
-from .._inputs.expression import read_expression
+from .._inputs.expression import choose_matrix, read_expression
 from .._inputs.labels import Labels, read_labels
 from .._inputs.storing import check_storable, store, stored_tool
 from .._models.classifiers import read_classifiers
@@ -18,6 +18,7 @@ from .._models.model import fit_models
 from .._models.preprocessing import MODES
 from .._models.scale_check import describe_scale
 from .._models.selection import read_methods
+from ._depth import describe_depth
 from ._experiment import as_params, as_texts, read_sizes, read_units
 
 
@@ -130,6 +131,8 @@ def fit_panel(
         "model": model,
         "profile": describe_scale(values, labels.codes),
     }
+    if "normalize_counts" in adata.uns and expression.scale == "log1p":
+        entry["depth"] = describe_depth(expression, choose_matrix(adata, layer, use_raw)[1].index)
     return store(adata, key, entry, pd.DataFrame({key: adata.var_names.isin(entry["genes"])}), copy=copy)
 
 

@@ -15,6 +15,7 @@ from .._models.fitting import one_blas_thread, softmax
 from .._models.model import apply_model
 from .._models.scale_check import find_other_scale
 from .._warn import warn
+from ._depth import match_depth
 from ._experiment import SCHEMA
 
 
@@ -34,7 +35,8 @@ def predict(
     """Classify new samples with a panel from :func:`~rsnr_scverse.tl.fit_panel`.
 
     Each sample is classified on its own, so one is enough. The values must have been measured and
-    normalised like the training data: batch effects are not removed.
+    normalised like the training data: batch effects are not removed. If both went through
+    :func:`~rsnr_scverse.pp.normalize_counts`, each sample is brought to the training data's depth.
 
     Parameters
     ----------
@@ -83,7 +85,9 @@ def predict(
     """
     name = check_storable(adata, key_added, "predict", copy=copy, default="predicted")
     panel = _read_panel(trained, key)
-    if name in adata.obs and f"{name}_confidence" not in adata.obs:
+    if name in adata.obs and not (
+        f"{name}_confidence" in adata.obs and f"{name}_probabilities" in adata.obsm
+    ):
         raise ValueError(f"adata.obs[{name!r}] is not from a panel. Choose another key_added, or delete it.")
     values = _read_values(adata, panel, layer=layer, use_raw=use_raw, scale=scale, n_jobs=n_jobs)
     empty = _check_missing(values, adata.obs_names, panel["genes"])
@@ -148,7 +152,10 @@ def _read_values(
         # Like the training data, these may be whole numbers, and sums of marker genes are no library sizes.
         scale = "linear"
     expression = read_expression(adata, layer=layer, use_raw=use_raw, scale=scale, n_jobs=n_jobs)
-    return expression.source.columns(expression.var_names.get_indexer(genes))
+    values = expression.source.columns(expression.var_names.get_indexer(genes))
+    if "depth" in panel and "normalize_counts" in adata.uns and expression.scale == "log1p":
+        return match_depth(values, expression, panel["depth"])
+    return values
 
 
 def _check_missing(values: np.ndarray, samples: pd.Index, genes: np.ndarray) -> np.ndarray:

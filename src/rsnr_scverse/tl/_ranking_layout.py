@@ -9,6 +9,7 @@ from anndata import AnnData
 
 from .._inputs.arguments import listed
 from .._inputs.labels import Labels
+from .._inputs.storing import columns_of_other_results
 from .._ranking import ContrastRanking
 from .._ranking.orders import stable_order
 
@@ -44,7 +45,9 @@ def check_var_columns(adata: AnnData, key: str, prefix: str, methods: list[str])
         names = [f"{prefix}{method}_{field}" for field in _VAR_FIELDS]
         present = [name for name in [*names, f"{prefix}{method}_group"] if name in adata.var]
         foreign = [name for name in present if name not in list(params.get("var_columns", []))]
-        if foreign and not set(names) <= set(present):
+        if foreign and (
+            not set(names) <= set(present) or columns_of_other_results(adata, key) & set(foreign)
+        ):
             raise ValueError(
                 f"adata.var already has {listed(foreign)}, which this call would overwrite. "
                 "Pass key_added= to prefix the new columns, or rename yours."
@@ -107,7 +110,8 @@ def build_entry(
         "contrasts": contrasts,
         "table": _table(ranked, gene_type),
         "samples": pd.DataFrame(
-            {"label": pd.Categorical.from_codes(labels.codes, _texts(labels.names))}, index=_texts(samples)
+            {"label": pd.Categorical.from_codes(labels.codes, _texts(labels.names)), "row": labels.rows},
+            index=_texts(samples),
         ),
         "outliers": pd.DataFrame({"gene": found[:, 0], "sample": found[:, 1], "high": found[:, 2] > 0}),
     }
