@@ -73,7 +73,8 @@ def colon_accuracy(results):
 
 
 def pathways(table):
-    table = table.assign(published=table["description"].map(published.PATHWAYS))
+    is_kegg = table["source"].str.contains("kegg", case=False)
+    table = table.assign(published=table["description"].map(published.PATHWAYS).where(is_kegg))
     is_first = table.groupby(["scale", "source"])["pvals"].rank(method="first") == 1
     columns = ["overlap", "n_query", "n_background", "pvals", "pvals_adj", "published"]
     return table[is_first | table["published"].notna()].set_index(["scale", "source", "description"])[columns]
@@ -98,9 +99,7 @@ def draw_harder(results):
 def draw_simulated_errors(splits):
     errors = simulated_errors(splits)[SELECTORS]
     panels = errors.groupby(["outliers", "classifier"])
-    figure, axes = plt.subplots(
-        len(panels) // 3, 3, figsize=(11, 6), sharey=True, squeeze=False, layout="constrained"
-    )
+    figure, axes = plt.subplots(len(panels) // 3, 3, figsize=(11, 6), sharey=True, squeeze=False, layout="constrained")
     for ax, ((share, classifier), rows) in zip(axes.flat, panels, strict=True):
         ax.plot(rows.index.get_level_values("n_genes"), rows, "o-", label=SELECTORS)
         ax.set(title=f"{classifier}, {share:.0%} outliers", xlabel="Number of genes", ylabel="Error")
