@@ -56,9 +56,7 @@ def main(arguments=None):
         "--quick", type=int, nargs="?", const=2, metavar="N", help="at most N splits or data sets; 2 if no N"
     )
     parser.add_argument("--out", type=Path, help="by default results/papers, or results/papers-quick")
-    parser.add_argument(
-        "--annotated-colon", type=Path, help="for sam-enrichment: the Colon matrix with var['symbol']"
-    )
+    parser.add_argument("--annotated-colon", type=Path, help="for sam-enrichment: the Colon matrix with var['symbol']")
     parser.add_argument("--gene-sets", type=Path, nargs="+", default=[], help="for sam-enrichment: GMT files")
     options = parser.parse_args(arguments)
     if unknown := [step for step in options.steps if step not in STEPS]:

@@ -17,9 +17,7 @@ def cross_validate(adata, **options):
 
 
 def draw_errors(adata):
-    figure, axes = plt.subplot_mosaic(
-        [["boxes", name] for name in CLASSIFIERS], figsize=(12, 8), layout="constrained"
-    )
+    figure, axes = plt.subplot_mosaic([["boxes", name] for name in CLASSIFIERS], figsize=(12, 8), layout="constrained")
     rs.pl.cv_boxplot(adata, n_genes=20, ax=axes["boxes"])
     for classifier in CLASSIFIERS:
         rs.pl.cv_curve(adata, classifier=classifier, ax=axes[classifier])

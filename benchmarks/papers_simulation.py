@@ -39,9 +39,7 @@ def run(rerun, setting):
     for n_per_class, effect in SETTINGS[setting].items():
         results = []
         for fraction, seed in product((0.0, 0.05, 0.2, 0.35), range(rerun.repeats(100))):
-            adata = rs.datasets.simulate_robust_sam(
-                n_per_class, effect=effect, outlier_fraction=fraction, rng=seed
-            )
+            adata = rs.datasets.simulate_robust_sam(n_per_class, effect=effect, outlier_fraction=fraction, rng=seed)
             results += [
                 train_and_test(adata, n_per_class, preprocess).assign(outliers=fraction, data_set=seed)
                 for preprocess in (["standard"] if setting == "paper" else ["standard", "robust"])

@@ -74,9 +74,7 @@ def test_reference_lists_every_public_name():
     public = set()
     for name in rs.__all__:
         member = getattr(rs, name)
-        public |= (
-            {f"{name}.{inner}" for inner in member.__all__} if isinstance(member, ModuleType) else {name}
-        )
+        public |= {f"{name}.{inner}" for inner in member.__all__} if isinstance(member, ModuleType) else {name}
     page = (ROOT / "docs" / "api.md").read_text(encoding="utf-8")
     assert set(re.findall(r"^(?:   |\.\. data:: )([\w.]+)$", page, flags=re.MULTILINE)) == public
 
