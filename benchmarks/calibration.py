@@ -42,18 +42,14 @@ writeBin(as.vector(p), arguments[1])
 LIMMA_NAMES = ["limma", "limma, robust eBayes", "limma, robust lmFit"]
 
 
-def simulate(
-    rng, sizes, *, noise="normal", n_genes=2000, effect=0.0, dirty=False, missing=False, first_sd=1.0
-):
+def simulate(rng, sizes, *, noise="normal", n_genes=2000, effect=0.0, dirty=False, missing=False, first_sd=1.0):
     """Genes with SDs from exp(N(0, 0.5²)); the first 100 are shifted by ± `effect` SDs."""
     values = NOISE[noise](rng, (sum(sizes), n_genes))
     values[: sizes[0]] *= first_sd
     values[sizes[0] :, :100] += effect * rng.choice([-1, 1], 100)
     if dirty:
         genes = rng.choice(n_genes, int(0.35 * n_genes), replace=False)
-        values[rng.integers(len(values), size=len(genes)), genes] = values.max() + rng.uniform(
-            10, 30, len(genes)
-        )
+        values[rng.integers(len(values), size=len(genes)), genes] = values.max() + rng.uniform(10, 30, len(genes))
     values *= np.exp(rng.normal(0, 0.5, n_genes))
     if missing:
         values[rng.random(values.shape) < rng.choice([0, 0.1, 0.3], n_genes)] = np.nan
@@ -72,16 +68,12 @@ def pvalues(adata, methods=METHODS, **options):
 
 def shares(pvals):
     """Per cent of p-values under 0.05 and under 0.005."""
-    return {
-        name: f"{100 * (p < 0.05).mean():.1f} / {100 * (p < 0.005).mean():.2f}" for name, p in pvals.items()
-    }
+    return {name: f"{100 * (p < 0.05).mean():.1f} / {100 * (p < 0.005).mean():.2f}" for name, p in pvals.items()}
 
 
 def by_stratum(name, pvals, strata):
     return {
-        f"{name}, {stratum}": shares(part)
-        for stratum, part in pvals.groupby(strata, observed=True)
-        if len(part) > 2000
+        f"{name}, {stratum}": shares(part) for stratum, part in pvals.groupby(strata, observed=True) if len(part) > 2000
     }
 
 
@@ -101,9 +93,7 @@ def null_table(repeats):
     def add(name, make, sizes, strata=None, **setting):
         n_genes = 5000 if strata else 2000
         data = [make(rng, sizes, n_genes=n_genes, **setting) for _ in range(repeats)]
-        pvals = pd.concat(
-            [pvalues(adata, n_perms=2 if sizes[0] > 100 else 10) for adata in data], ignore_index=True
-        )
+        pvals = pd.concat([pvalues(adata, n_perms=2 if sizes[0] > 100 else 10) for adata in data], ignore_index=True)
         name = f"{sizes[0]} v {sizes[1]}{name}"
         if strata is None:
             rows[name] = shares(pvals)
@@ -148,11 +138,7 @@ def shuffled_table(folder, repeats):
             pvals.append(pvalues(part, n_perms=4 if cells else 20, rng=shuffle))
             strata.append(detection_strata(part))
         pooled = pd.concat(pvals, ignore_index=True)
-        rows |= (
-            by_stratum(name, pooled, pd.concat(strata, ignore_index=True))
-            if cells
-            else {name: shares(pooled)}
-        )
+        rows |= by_stratum(name, pooled, pd.concat(strata, ignore_index=True)) if cells else {name: shares(pooled)}
     return rows
 
 
@@ -161,13 +147,8 @@ def limma_pvalues(data):
         path, (n_samples, n_genes) = Path(folder) / "values", data[0].shape
         np.array([adata.X for adata in data]).tofile(path)
         (path.parent / "limma.R").write_text(LIMMA)
-        subprocess.run(
-            ["Rscript", path.parent / "limma.R", path, str(n_samples // 2), str(n_genes)], check=True
-        )
-        return [
-            pd.DataFrame(each.T, columns=LIMMA_NAMES)
-            for each in np.fromfile(path).reshape(len(data), 3, n_genes)
-        ]
+        subprocess.run(["Rscript", path.parent / "limma.R", path, str(n_samples // 2), str(n_genes)], check=True)
+        return [pd.DataFrame(each.T, columns=LIMMA_NAMES) for each in np.fromfile(path).reshape(len(data), 3, n_genes)]
 
 
 def power_and_fdr(all_pvals):
@@ -228,9 +209,7 @@ def show(title, rows):
 
 
 def main():
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("tables", nargs="*", default=["null", "shuffled", "power", "designs"])
     parser.add_argument("--data", type=Path)
     parser.add_argument("--repeats", type=int, default=20)

@@ -34,15 +34,11 @@ def load(folder, name):
 
 
 def by_t_test(values, codes):
-    return np.argsort(stats.ttest_ind(values[codes == 0], values[codes == 1], equal_var=False).pvalue)[
-        :N_GENES
-    ]
+    return np.argsort(stats.ttest_ind(values[codes == 0], values[codes == 1], equal_var=False).pvalue)[:N_GENES]
 
 
 def by_wilcoxon(values, codes):
-    return np.argsort(stats.mannwhitneyu(values[codes == 0], values[codes == 1]).pvalue, kind="stable")[
-        :N_GENES
-    ]
+    return np.argsort(stats.mannwhitneyu(values[codes == 0], values[codes == 1]).pvalue, kind="stable")[:N_GENES]
 
 
 def by_mrmr(values, codes):
@@ -74,9 +70,7 @@ def try_peer(name, values, codes, training, test, seed):
     choose, make = PEERS[name]
     values = values[:, choose(values[training], codes[training])]
     model = make(seed).fit(values[training], codes[training])
-    margin = getattr(model, "decision_function", lambda new: model.predict_proba(new)[:, 1] - 0.5)(
-        values[test]
-    )
+    margin = getattr(model, "decision_function", lambda new: model.predict_proba(new)[:, 1] - 0.5)(values[test])
     return {"error": np.mean((margin > 0) != codes[test]), "roc_auc": roc_auc_score(codes[test], margin)}
 
 
@@ -171,10 +165,6 @@ if __name__ == "__main__":
     parser.add_argument("--jobs", type=int, default=2)
     arguments = parser.parse_args()
     rs.settings.progress = False
-    report(
-        compare_panels(
-            arguments.folder, n_splits=arguments.splits, seed=arguments.seed, n_jobs=arguments.jobs
-        )
-    )
+    report(compare_panels(arguments.folder, n_splits=arguments.splits, seed=arguments.seed, n_jobs=arguments.jobs))
     print(f"\nErrors on leukemia's original test samples: {leukemia_errors(arguments.folder)}")
     print(f"\nA forest on 20,000 samples\n{compare_large_forests(n_jobs=arguments.jobs).round(3)}")

@@ -83,9 +83,7 @@ cat(seconds[["elapsed"]], mean(errors))
 
 def run_protocol(adata, n_splits, n_jobs):
     options = {"methods": METHODS, "classifiers": ["rf", "svm", "knn"], "n_genes": SIZES, "preprocess": None}
-    return rs.get.cv_summary(
-        rs.tl.classify(adata, "label", **options, n_splits=n_splits, n_jobs=n_jobs, copy=True)
-    )
+    return rs.get.cv_summary(rs.tl.classify(adata, "label", **options, n_splits=n_splits, n_jobs=n_jobs, copy=True))
 
 
 def time_ours(adata, n_splits, n_jobs):
@@ -179,22 +177,15 @@ def compare(adata, *, n_splits=500, r_splits=30, scikit_learn_splits=8, n_jobs=2
 def compare_errors(folder, reference, *, n_jobs=2):
     """Give our mean errors over 200 splits beside those of a run in R, for each data set and classifier."""
     in_r = pd.read_csv(reference).query("method in @METHODS")
-    ours = pd.concat(
-        run_protocol(load(folder, name), 200, n_jobs).assign(data=name) for name in in_r["data"].unique()
-    )
-    means = {
-        name: rows.groupby(["data", "classifier"])["error"].mean()
-        for name, rows in (("ours", ours), ("R", in_r))
-    }
+    ours = pd.concat(run_protocol(load(folder, name), 200, n_jobs).assign(data=name) for name in in_r["data"].unique())
+    means = {name: rows.groupby(["data", "classifier"])["error"].mean() for name, rows in (("ours", ours), ("R", in_r))}
     return pd.DataFrame(means).assign(difference=means["ours"] - means["R"])
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", type=Path, help="holds leukemia.h5ad and the other arrays")
-    parser.add_argument(
-        "--reference", type=Path, help="a table of errors from R to compare with, in place of timing"
-    )
+    parser.add_argument("--reference", type=Path, help="a table of errors from R to compare with, in place of timing")
     parser.add_argument("--splits", type=int, default=500)
     parser.add_argument("--jobs", type=int, default=2)
     arguments = parser.parse_args()

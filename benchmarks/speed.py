@@ -187,13 +187,9 @@ def memory_rows(cases):
 
 def startup_rows():
     def timed(setup, work, cache):
-        code = (
-            f"import time\n{setup}\nstart = time.perf_counter()\n{work}\nprint(time.perf_counter() - start)"
-        )
+        code = f"import time\n{setup}\nstart = time.perf_counter()\n{work}\nprint(time.perf_counter() - start)"
         environment = os.environ | {"NUMBA_CACHE_DIR": cache}
-        return float(
-            subprocess.check_output([sys.executable, "-c", code], env=environment, stderr=subprocess.DEVNULL)
-        )
+        return float(subprocess.check_output([sys.executable, "-c", code], env=environment, stderr=subprocess.DEVNULL))
 
     loaded = "import rsnr_scverse as rs; adata = rs.datasets.all_bcrabl()[:, :500].copy()"
     ranking, classifying = (
@@ -228,27 +224,17 @@ def main():
     memory = ["Call", "Input (GB)", "Seconds", "Peak memory added (GB)"]
     sizes = [(50_000, [(False, False), (False, True)]), (500_000, [(True, False), (True, True)])]
     sections = {
-        "ranking": lambda: show(
-            "Ranking", ["Work", "Seconds", "Peer", "Its seconds", "Times faster"], ranking_rows()
-        ),
-        "methods": lambda: show(
-            "Leukemia", ["Method", "`n_perms=0`", "Over scanpy", "Default call"], method_rows()
-        ),
-        "protocol": lambda: print(
-            "\n## Protocol\n", protocol.compare(rs.datasets.leukemia()).to_string(), sep="\n"
-        ),
+        "ranking": lambda: show("Ranking", ["Work", "Seconds", "Peer", "Its seconds", "Times faster"], ranking_rows()),
+        "methods": lambda: show("Leukemia", ["Method", "`n_perms=0`", "Over scanpy", "Default call"], method_rows()),
+        "protocol": lambda: print("\n## Protocol\n", protocol.compare(rs.datasets.leukemia()).to_string(), sep="\n"),
         "reading": reading.main,
         "functions": lambda: show("Each function, on the shipped data", ["Call", "Seconds"], function_rows()),
-        "scaling": lambda: show(
-            "Scaling", ["What grows", "From", "Seconds", "At 10x", "Ratio"], scaling_rows()
-        ),
+        "scaling": lambda: show("Scaling", ["What grows", "From", "Seconds", "At 10x", "Ratio"], scaling_rows()),
         "startup": lambda: show("Start-up", ["Step", "Seconds"], startup_rows()),
         "memory": lambda: show("Memory", memory, memory_rows(sizes)),
         "million": lambda: show("A million cells", memory, memory_rows([(1_000_000, [(False, False)])])),
     }
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("sections", nargs="*", metavar="SECTION", help=", ".join(sections))
     rs.settings.progress = False
     sc.settings.verbosity, sc.settings.n_jobs = 0, THREADS

@@ -17,9 +17,7 @@ def arrays(n_samples, n_genes, n_groups=2, *, ties=False, missing=0.0):
     """Log intensities, with 2% of the genes raised in one group."""
     rng = np.random.default_rng(0)
     codes = np.arange(n_samples) % n_groups
-    values = rng.standard_normal((n_samples, n_genes), np.float32) + rng.uniform(6, 10, n_genes).astype(
-        np.float32
-    )
+    values = rng.standard_normal((n_samples, n_genes), np.float32) + rng.uniform(6, 10, n_genes).astype(np.float32)
     values[:, ::50] += codes[:, None] == rng.integers(n_groups, size=len(values[0, ::50]))
     if ties:
         values = values.round() + np.float32(0.5)
@@ -51,9 +49,7 @@ def cells(n_cells, n_genes=20_000, n_groups=10):
         factors = (scale * rng.lognormal(0, 0.05, len(scale))).astype(np.float32)
         np.log1p(counts.data * np.repeat(factors, lengths), out=copy)
     start = np.r_[0, np.cumsum(np.tile(lengths, copies))].astype(np.int32)
-    matrix = sparse.csr_matrix(
-        (values.ravel(), np.tile(counts.indices, copies), start), (len(start) - 1, n_genes)
-    )
+    matrix = sparse.csr_matrix((values.ravel(), np.tile(counts.indices, copies), start), (len(start) - 1, n_genes))
     adata = with_labels(matrix, np.tile(order // size, copies))
     adata.uns["log1p"] = {"base": None}
     return adata

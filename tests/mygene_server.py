@@ -37,8 +37,7 @@ def project(value, paths):
     if isinstance(value, list):
         return [project(item, paths) for item in value]
     kept = {
-        key: project(value[key], [p[1:] for p in paths if p[0] == key])
-        for key in {p[0] for p in paths} & set(value)
+        key: project(value[key], [p[1:] for p in paths if p[0] == key]) for key in {p[0] for p in paths} & set(value)
     }
     return {key: item for key, item in kept.items() if item != {}}
 

@@ -65,12 +65,7 @@ def test_a_table_with_a_sample_table(tmp_path):
     )
     matrix.to_csv(tmp_path / "matrix.csv")
     pd.DataFrame({"kind": ["x", "y"] * 4}, matrix.columns[::-1]).to_csv(tmp_path / "samples.csv")
-    assert (
-        run(
-            tmp_path / "matrix.csv", "--obs", tmp_path / "samples.csv", "--groupby", "kind", "--out", tmp_path
-        )
-        == 0
-    )
+    assert run(tmp_path / "matrix.csv", "--obs", tmp_path / "samples.csv", "--groupby", "kind", "--out", tmp_path) == 0
     assert ad.read_h5ad(tmp_path / "result.h5ad").obs["kind"].tolist() == ["y", "x"] * 4
     assert "\n'=SUM(A1)\t" in (tmp_path / "ranking.tsv").read_text()
 
@@ -125,13 +120,8 @@ def test_errors_are_one_line_and_write_nothing(options, message, tmp_path, capsy
 
 
 def test_importing_loads_no_heavy_library():
-    code = (
-        "import sys, rsnr_scverse.cli; print({'numba', 'sklearn', 'scanpy', 'matplotlib'} & set(sys.modules))"
-    )
-    assert (
-        subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
-        == "set()\n"
-    )
+    code = "import sys, rsnr_scverse.cli; print({'numba', 'sklearn', 'scanpy', 'matplotlib'} & set(sys.modules))"
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "set()\n"
 
 
 def test_a_refused_cross_validation_keeps_the_ranking(tmp_path, capsys):
@@ -141,9 +131,7 @@ def test_a_refused_cross_validation_keeps_the_ranking(tmp_path, capsys):
 
 
 def test_estimated_counts_are_rounded_into_a_new_layer(tmp_path, capsys):
-    counts = (
-        np.random.default_rng(0).poisson(np.outer(np.arange(1, 9), np.linspace(0, 200, 50))).astype(float)
-    )
+    counts = np.random.default_rng(0).poisson(np.outer(np.arange(1, 9), np.linspace(0, 200, 50))).astype(float)
     counts[:, ::3] *= 0.97
     labelled(counts, (4, 4)).write_h5ad(tmp_path / "in.h5ad")
     assert run(tmp_path / "in.h5ad", "--out", tmp_path) == 0

@@ -8,7 +8,7 @@ CLASSES = ["NEG", "BCR/ABL", "other"]
 
 
 def cohort(sizes=(12, 12), n_genes=60, *, n_informative=12, effect=2.0, missing=0.0, seed=0):
-    """Normal values, of which each of the first genes is higher in one class."""
+    """Make normal values, of which each of the first genes is higher in one class."""
     rng = np.random.default_rng(seed)
     codes = np.repeat(np.arange(len(sizes)), sizes)
     values = rng.normal(size=(len(codes), n_genes))

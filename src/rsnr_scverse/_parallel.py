@@ -23,9 +23,7 @@ def count_threads(n_jobs: int | None) -> int:
     return int(n_jobs) if n_jobs > 0 else max(1, cores + 1 + n_jobs)
 
 
-def map_threads(
-    function: Callable[[Item], Result], items: Iterable[Item], n_jobs: int | None
-) -> Iterator[Result]:
+def map_threads(function: Callable[[Item], Result], items: Iterable[Item], n_jobs: int | None) -> Iterator[Result]:
     """Yield `function(item)` in order.
 
     Few items are in flight at a time, which bounds memory. Ctrl-C ends the call at once and leaves the

@@ -27,9 +27,7 @@ def results(adata, **options):
     adata.obs["batch"] = np.arange(adata.n_obs) % 2
     tables = []
     for design in ({}, {"reference": "b", "mask_var": MASK, "batch_key": "batch"}):
-        rs.tl.rank_genes_robust(
-            adata, "label", methods=ALL_METHODS, n_perms=6, scale="log2", **design, **options
-        )
+        rs.tl.rank_genes_robust(adata, "label", methods=ALL_METHODS, n_perms=6, scale="log2", **design, **options)
         tables += [rs.get.ranking(adata, method=ALL_METHODS), rs.get.outliers(adata)]
     rs.tl.classify(adata, "label", classifiers="lda", n_genes=5, n_splits=3, scale="log2", **options)
     return [*tables, rs.get.cv_results(adata)]
@@ -63,9 +61,7 @@ def untidy(values):
 
 
 def chunked(values, kind=sparse.csr_matrix):
-    return da.from_array(values, chunks=(10, -1)).map_blocks(
-        kind, meta=kind(np.empty((0, 0))), dtype=values.dtype
-    )
+    return da.from_array(values, chunks=(10, -1)).map_blocks(kind, meta=kind(np.empty((0, 0))), dtype=values.dtype)
 
 
 @pytest.mark.usefixtures("small_blocks")
@@ -111,10 +107,7 @@ def test_selection_in_splits_equals_ranking_the_training_samples():
         adata = labelled(VALUES[rows], codes[rows])
         rs.tl.rank_genes_robust(adata, "label", methods=ALL_METHODS, n_perms=0, scale="log2")
         for method in ALL_METHODS:
-            assert (
-                chosen[method][split].tolist()
-                == np.argsort(adata.var[f"{method}_rank"].to_numpy())[:25].tolist()
-            )
+            assert chosen[method][split].tolist() == np.argsort(adata.var[f"{method}_rank"].to_numpy())[:25].tolist()
 
 
 def test_sparse_input_is_never_dense_as_a_whole():
@@ -164,8 +157,6 @@ def test_a_cluster_that_loses_a_worker(expected, monkeypatch):
             return join(*arguments, **keywords)
 
         monkeypatch.setattr(rank, "join", kill_then_join)
-        adata = ad.AnnData(
-            chunked(VALUES), obs=labelled(VALUES, LABELS).obs, var=labelled(VALUES, LABELS).var
-        )
+        adata = ad.AnnData(chunked(VALUES), obs=labelled(VALUES, LABELS).obs, var=labelled(VALUES, LABELS).var)
         assert_same(results(adata), expected)
         assert not victims

@@ -27,9 +27,7 @@ def test_rsnr_outliers_hit_five_informative_genes_and_nothing_else():
 def test_robust_sam_means_and_variance_are_the_papers():
     adata = rs.datasets.simulate_robust_sam(40)
     control, case = (adata.X[adata.obs["label"] == name] for name in ("control", "case"))
-    means, counts = np.unique(
-        [control.mean(axis=0).round(), case.mean(axis=0).round()], axis=1, return_counts=True
-    )
+    means, counts = np.unique([control.mean(axis=0).round(), case.mean(axis=0).round()], axis=1, return_counts=True)
     assert (means.T.tolist(), counts.tolist()) == ([[-2, 2], [2, -2], [2, 2]], [100, 100, 9800])
     np.testing.assert_allclose(case.mean(axis=0) - control.mean(axis=0), adata.var["effect"], atol=0.4)
     assert case.var(axis=0, ddof=1).mean() == pytest.approx(0.1, rel=0.02)

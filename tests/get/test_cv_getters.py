@@ -56,9 +56,7 @@ def test_leave_one_out_is_summed_up_from_pooled_predictions():
     for at, rows in rs.get.cv_predictions(adata, per="class").query("group == 'NEG'").groupby(SETTING):
         expected = balanced_accuracy_score(rows["label"], rows["predicted"])
         assert summary.loc[at, "balanced_accuracy"] == pytest.approx(expected)
-        assert summary.loc[at, "roc_auc"] == pytest.approx(
-            roc_auc_score(rows["label"] == "NEG", rows["score"])
-        )
+        assert summary.loc[at, "roc_auc"] == pytest.approx(roc_auc_score(rows["label"] == "NEG", rows["score"]))
 
 
 def test_a_mislabelled_sample_is_always_wrong():
@@ -66,9 +64,7 @@ def test_a_mislabelled_sample_is_always_wrong():
     adata.obs.loc["s3", "label"] = "BCR/ABL"
     rs.tl.classify(adata, "label", n_splits=20, **OPTIONS)
     table = rs.get.cv_predictions(adata, method="t_test", classifier="knn", n_genes=8)
-    assert table.query("error > 0")[["sample", "predicted", "error"]].to_numpy().tolist() == [
-        ["s3", "NEG", 1]
-    ]
+    assert table.query("error > 0")[["sample", "predicted", "error"]].to_numpy().tolist() == [["s3", "NEG", 1]]
     assert table["n_tested"].sum() == 20 * 7
 
 
@@ -85,9 +81,7 @@ def test_stability_counts_the_genes_of_each_training_part():
     adata = classified(cv=LeaveOneOut())
     adata.var["symbol"] = pd.Categorical([None, *adata.var_names[1:].str.upper()])
     parts = [adata[training] for training, _ in LeaveOneOut().split(adata.X)]
-    genes = np.array(
-        [rs.RobustSelector("rsnr_mad", 8).fit(part.X, part.obs["label"]).genes_ for part in parts]
-    )
+    genes = np.array([rs.RobustSelector("rsnr_mad", 8).fit(part.X, part.obs["label"]).genes_ for part in parts])
     table = rs.get.stability(adata, method="rsnr_mad", n_genes=8, gene_symbols="symbol").set_index("names")
     assert table["frequency"].is_monotonic_decreasing
     assert len(table) == len(np.unique(genes))

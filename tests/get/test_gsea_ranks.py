@@ -5,9 +5,7 @@ import pytest
 
 import rsnr_scverse as rs
 
-SETS = {
-    name: [f"S{i}" for i in range(start, start + 20)] for name, start in [("up", 0), ("down", 20), ("no", 60)]
-}
+SETS = {name: [f"S{i}" for i in range(start, start + 20)] for name, start in [("up", 0), ("down", 20), ("no", 60)]}
 
 
 def ranked(classes):

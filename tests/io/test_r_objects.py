@@ -161,9 +161,7 @@ def test_s4_columns_and_absent_names(folder):
     assert list(var["original_id"]) == ["100000", "2", "2", "7157"]
 
 
-@pytest.mark.parametrize(
-    "name", ["matrix", "sparse", "frame", "frame_with_ids", "frame_subset", "tibble", "s4_frame"]
-)
+@pytest.mark.parametrize("name", ["matrix", "sparse", "frame", "frame_with_ids", "frame_subset", "tibble", "s4_frame"])
 def test_plain_matrices_and_frames(folder, name):
     adata = rs.io.read(folder / f"{name}.rds", obs=folder / "samples.rds")
     assert_is_the_matrix(adata)

@@ -31,9 +31,7 @@ def expectations():
 
 
 def counts(column):
-    return {
-        "<NA>" if pd.isna(key) else str(key): n for key, n in column.value_counts(dropna=False).items() if n
-    }
+    return {"<NA>" if pd.isna(key) else str(key): n for key, n in column.value_counts(dropna=False).items() if n}
 
 
 def test_every_expected_file_is_covered():
@@ -83,9 +81,7 @@ def test_reads_as_r_does(name, tmp_path):
     if "weights_sum" in expected:
         assert adata.layers["weights"].sum() == pytest.approx(expected["weights_sum"])
     if "first_range" in expected:
-        assert adata.var.iloc[0][["seqnames", "start", "end", "strand"]].tolist() == [
-            *expected["first_range"].values()
-        ]
+        assert adata.var.iloc[0][["seqnames", "start", "end", "strand"]].tolist() == [*expected["first_range"].values()]
     assert ("expression_scale" in adata.uns) == (expected["format"] == "EList")
 
     adata.write_h5ad(tmp_path / "saved.h5ad")

@@ -26,9 +26,7 @@ SAME = {
     "thousands": CLEAN.replace("1234.5", '"1,234.5"'),
     "German thousands": GERMAN.replace("1234,5", "1.234,5"),
     "French thousands": GERMAN.replace("1234,5", "1\u202f234,5"),
-    "IDs last": "".join(
-        f"{line.partition(',')[2]},{line.partition(',')[0]}\n" for line in CLEAN.splitlines()
-    ),
+    "IDs last": "".join(f"{line.partition(',')[2]},{line.partition(',')[0]}\n" for line in CLEAN.splitlines()),
     "BOM and CRLF": "\ufeff" + CLEAN.replace("\n", "\r\n"),
     "CR": CLEAN.replace("\n", "\r"),
     "no last line end": CLEAN.rstrip(),
@@ -46,10 +44,7 @@ SAME = {
     "write.table": CLEAN.removeprefix("gene,").replace("s 2", '"s 2"').replace(",", " "),
     "row numbers": "".join(f"{n or ''},{line}\n" for n, line in enumerate(CLEAN.splitlines())),
     "minus sign": CLEAN.replace("-2", "−2"),
-    **{
-        f"missing as {word!r}": CLEAN.replace(",NA,", f",{word},")
-        for word in ("", "NaN", "null", "#N/A", "n/a")
-    },
+    **{f"missing as {word!r}": CLEAN.replace(",NA,", f",{word},") for word in ("", "NaN", "null", "#N/A", "n/a")},
 }
 REFUSED = {
     "a word": (CLEAN.replace("0.25", "low"), r"'low' in row 'β2m', column 's 2'.*missing=\['low'\]"),
@@ -124,9 +119,7 @@ def test_any_table_that_pandas_writes(save, any_size, seed, monkeypatch):
     frame = pd.DataFrame(values, [f"g{n}" for n in range(250)], list("ABCD")).assign(note=notes)
     delimiter, decimal = [(",", "."), (";", ","), ("\t", "."), (",", ",")][seed % 4]
     quoting = csv.QUOTE_ALL if seed % 3 == 0 else csv.QUOTE_MINIMAL
-    adata = rs.io.read(
-        save(gzip.compress(frame.to_csv(sep=delimiter, decimal=decimal, quoting=quoting).encode()))
-    )
+    adata = rs.io.read(save(gzip.compress(frame.to_csv(sep=delimiter, decimal=decimal, quoting=quoting).encode())))
     np.testing.assert_array_equal(adata.X, values.T)
     assert list(adata.var["note"]) == notes
 
@@ -147,9 +140,7 @@ SAMPLE_TABLES = {
     "clean": SAMPLES,
     "German": "\ufeffSamples;;;\r\n" + SAMPLES.replace(",", " ;").replace(".", ",").replace("\n", "\r\n\r\n"),
     "no corner": SAMPLES.removeprefix("sample,").replace(",", "\t"),
-    "IDs last": "".join(
-        ",".join([*line.split(",")[1:], line.split(",")[0]]) + "\n" for line in SAMPLES.splitlines()
-    ),
+    "IDs last": "".join(",".join([*line.split(",")[1:], line.split(",")[0]]) + "\n" for line in SAMPLES.splitlines()),
 }
 
 

@@ -110,9 +110,7 @@ def test_backed_data_is_written_the_same(storage, tmp_path):
     rs.io.write_rds(backed, tmp_path / "backed.rds")
     backed.file.close()
     rs.io.write_rds(adata, tmp_path / "memory.rds")
-    backed, memory = (
-        gzip.decompress((tmp_path / name).read_bytes()) for name in ("backed.rds", "memory.rds")
-    )
+    backed, memory = (gzip.decompress((tmp_path / name).read_bytes()) for name in ("backed.rds", "memory.rds"))
     assert backed == memory
 
 

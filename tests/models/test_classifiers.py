@@ -89,9 +89,7 @@ def test_knn_counts_tied_neighbours_as_r_does(tmp_path):
     training, test = training._replace(values=training.values.round()), test.round()
     np.savetxt(tmp_path / "train", np.column_stack([training.codes, training.values]))
     np.savetxt(tmp_path / "test", test)
-    code = (
-        "a <- read.table('train'); cat(attr(knn(a[-1], read.table('test'), a[[1]], 5, prob = TRUE), 'prob'))"
-    )
+    code = "a <- read.table('train'); cat(attr(knn(a[-1], read.table('test'), a[[1]], 5, prob = TRUE), 'prob'))"
     expected = np.array(run_r(code, tmp_path, ["class"]).split(), dtype=float)
     np.testing.assert_allclose(softmax(scores("knn", training, test)).max(axis=1), expected, atol=1e-5)
 

@@ -29,9 +29,7 @@ def test_selector_keeps_the_top_of_the_ranking(method):
     adata = cohort(effect=1, missing=0.03)
     rs.tl.rank_genes_robust(adata, "label", methods=[method], n_perms=0)
     expected = rs.get.ranking(adata, n_genes=10)["names"].tolist()
-    selector = (
-        rs.RobustSelector(method, 10).set_output(transform="pandas").fit(adata.to_df(), adata.obs["label"])
-    )
+    selector = rs.RobustSelector(method, 10).set_output(transform="pandas").fit(adata.to_df(), adata.obs["label"])
     assert adata.var_names[selector.genes_].tolist() == expected
     pd.testing.assert_frame_equal(
         selector.transform(adata.to_df()), adata.to_df().loc[:, adata.var_names.isin(expected)]
@@ -62,9 +60,7 @@ def test_consensus_gives_each_class_its_share():
 
 @pytest.mark.parametrize("seed", range(3))
 def test_preprocessor_follows_its_definition(seed):
-    adata = rs.datasets.contaminate(
-        cohort((15, 12, 9), 8, n_informative=8, missing=0.05, seed=seed), rng=seed
-    )
+    adata = rs.datasets.contaminate(cohort((15, 12, 9), 8, n_informative=8, missing=0.05, seed=seed), rng=seed)
     values, labels = adata.to_df(), adata.obs["label"]
     by_class = values.groupby(labels, observed=True)
     medians = by_class.median()

@@ -34,7 +34,5 @@ def test_units_stay_on_one_side_whatever_the_classes_are_called(seed):
     assert not ((inner.training | inner.test) & outer.test[0]).any()
     for splits in (outer, inner):
         assert count_classes(splits.training, codes).min() >= 2
-        assert not any(
-            set(units[training]) & set(units[test]) for training, test in zip(*splits, strict=True)
-        )
+        assert not any(set(units[training]) & set(units[test]) for training, test in zip(*splits, strict=True))
     assert np.array_equal(random_splits(2 - codes, units, 5, 0.3, np.random.default_rng(1)).test, outer.test)

@@ -11,9 +11,7 @@ import rsnr_scverse as rs
 def test_boxplot_marks_each_settings_mean(crowded):
     ax = rs.pl.cv_boxplot(crowded, metric="mcc")
     summary = rs.get.cv_summary(crowded).query("n_genes == 4").sort_values("classifier", kind="stable")
-    assert [line.get_xdata()[0] for line in ax.lines if line.get_marker() == "D"] == pytest.approx(
-        list(summary["mcc"])
-    )
+    assert [line.get_xdata()[0] for line in ax.lines if line.get_marker() == "D"] == pytest.approx(list(summary["mcc"]))
     assert [text.get_text() for text in ax.get_yticklabels()] == [*summary["method"], "knn", "nb"]
 
 
@@ -34,21 +32,14 @@ def test_area_under_the_drawn_curve_equals_scikit_learns(crowded):
 
 
 def test_leave_one_out_pools_its_curve(two):
-    adata = rs.tl.classify(
-        two, "label", methods="t_test", classifiers="nb", n_genes=30, cv=LeaveOneOut(), copy=True
-    )
-    assert (
-        rs.pl.roc(adata).lines[1].get_label()
-        == f"t_test (AUC {rs.get.cv_summary(adata)['roc_auc'].item():.3f})"
-    )
+    adata = rs.tl.classify(two, "label", methods="t_test", classifiers="nb", n_genes=30, cv=LeaveOneOut(), copy=True)
+    assert rs.pl.roc(adata).lines[1].get_label() == f"t_test (AUC {rs.get.cv_summary(adata)['roc_auc'].item():.3f})"
     with pytest.raises(ValueError, match="Use metric='error'"):
         rs.pl.cv_boxplot(adata, metric="roc_auc")
 
 
 def test_tuned_number_of_genes(two):
-    adata = rs.tl.classify(
-        two, "label", methods="t_test", classifiers="nb", n_genes="auto", n_splits=2, copy=True
-    )
+    adata = rs.tl.classify(two, "label", methods="t_test", classifiers="nb", n_genes="auto", n_splits=2, copy=True)
     for plot in (rs.pl.cv_boxplot, rs.pl.roc, rs.pl.stability):
         assert "tuned" in plot(adata).get_title()
     with pytest.raises(ValueError, match="has no curve"):

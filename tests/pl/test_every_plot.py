@@ -81,9 +81,7 @@ def test_renamed_classes_keep_the_users_colours(two, name):
     assert any(r"\$y\$" in text.get_text() for text in ax.findobj(Text))
 
 
-@pytest.mark.parametrize(
-    "name", ["ranking", "volcano", "sam", "gene", "heatmap", "outliers", "overlap", "roc"]
-)
+@pytest.mark.parametrize("name", ["ranking", "volcano", "sam", "gene", "heatmap", "outliers", "overlap", "roc"])
 def test_subset_is_drawn_with_a_warning(two, name):
     with pytest.warns(UserWarning, match="no longer in|were removed"):
         assert draw(name, two[2:, 3:]).has_data()

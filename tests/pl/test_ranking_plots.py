@@ -27,10 +27,7 @@ def test_ranking(two):
     assert widths(ax) == list(table["signed_scores"])
     assert list(ax.lines[-1].get_ydata()) == list(np.flatnonzero(table["greedy"]))
     assert ax.get_title() == "pos: BCR/ABL vs NEG"
-    assert (
-        list(np.abs(widths(rs.pl.ranking(two, method="pos", by="score"))))
-        == sorted(np.abs(widths(ax)))[:-21:-1]
-    )
+    assert list(np.abs(widths(rs.pl.ranking(two, method="pos", by="score")))) == sorted(np.abs(widths(ax)))[:-21:-1]
 
 
 def test_volcano(two):
@@ -44,18 +41,14 @@ def test_volcano_falls_back_on_the_score(two):
     adata.X -= np.nanmean(adata.X, axis=0)
     with pytest.warns(UserWarning, match="Fold changes are NaN"):
         rs.tl.rank_genes_robust(adata, "label", methods="rsnr_mad", n_perms=0)
-    assert points(rs.pl.volcano(adata)) == sorted(
-        (score, abs(score)) for score in adata.var["rsnr_mad_score"]
-    )
+    assert points(rs.pl.volcano(adata)) == sorted((score, abs(score)) for score in adata.var["rsnr_mad_score"])
     with pytest.raises(ValueError, match="No gene has a fold change"):
         rs.pl.volcano(adata, effect="logfoldchanges")
 
 
 def test_sam(two):
     table = rs.get.sam(two, group="NEG")
-    assert points(rs.pl.sam(two, group="NEG")) == sorted(
-        zip(table["expected"], table["observed"], strict=True)
-    )
+    assert points(rs.pl.sam(two, group="NEG")) == sorted(zip(table["expected"], table["observed"], strict=True))
 
 
 def test_gene_shows_median_core_interval_and_outliers(two):

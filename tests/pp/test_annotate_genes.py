@@ -131,10 +131,7 @@ def test_cache_serves_subsets_until_it_expires(server, tmp_path, monkeypatch):
     server.requests.clear()
     assert annotate(named("LFS1"), server, cache=tmp_path, copy=True).var["symbol"].tolist() == ["TP53"]
     assert server.requests == []
-    assert (
-        annotate(named("TP53"), server, cache=tmp_path, species="rat", copy=True).var["symbol"].item()
-        == "Tp53"
-    )
+    assert annotate(named("TP53"), server, cache=tmp_path, species="rat", copy=True).var["symbol"].item() == "Tp53"
     monkeypatch.setattr(answer_cache, "LIFETIME_SECONDS", -1)
     annotate(named("TP53"), server, cache=tmp_path)
     assert len(server.requests) == 2

@@ -78,12 +78,8 @@ def test_pos_and_greedy_subset_follow_their_definitions(seed):
                 m1, m2 = ((in_first & in_second & side).sum() for side in (~in_target, in_target))
                 share = (min(first[1], second[1]) - max(first[0], second[0])) / np.ptp([*first, *second])
                 inside = np.where(in_target, in_second, in_first).sum()
-                assert summary["pos"][gene] == pytest.approx(
-                    m1 * m2 and 4 * share * m1 * m2 / (inside * (m1 + m2))
-                )
-        np.testing.assert_array_equal(
-            summary["covered"].T, [masks[:, ~in_target].sum(1), masks[:, in_target].sum(1)]
-        )
+                assert summary["pos"][gene] == pytest.approx(m1 * m2 and 4 * share * m1 * m2 / (inside * (m1 + m2)))
+        np.testing.assert_array_equal(summary["covered"].T, [masks[:, ~in_target].sum(1), masks[:, in_target].sum(1)])
         expected = []
         while masks.any():
             expected.append(np.lexsort([summary["pos"], -masks.sum(axis=1)])[0])

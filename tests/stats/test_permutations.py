@@ -9,9 +9,7 @@ def permuted(codes, batches=None, n_perms=1000):
     codes = np.array(codes, np.uint16)
     targets = np.array([1]) if codes.max() == 1 else np.unique(codes).astype(int)
     batches = np.zeros(len(codes), int) if batches is None else np.array(batches)
-    return permute(
-        Labellings(codes[None], int(codes.max()) + 1, targets), batches, n_perms, np.random.default_rng(0)
-    )
+    return permute(Labellings(codes[None], int(codes.max()) + 1, targets), batches, n_perms, np.random.default_rng(0))
 
 
 @pytest.mark.parametrize(

@@ -39,9 +39,7 @@ def test_errors_and_areas_are_those_of_a_scikit_learn_pipeline():
     cv = [(np.flatnonzero(np.arange(40) % 4 != fold), np.arange(fold, 40, 4)) for fold in range(4)]
     done = classified(adata, methods="t_test", classifiers="svm", n_genes=5, cv=cv, preprocess=None)
     peer = make_pipeline(SelectKBest(k=5), StandardScaler(), SVC(kernel="linear"))
-    expected = cross_validate(
-        peer, adata.X, adata.obs["label"].cat.codes, cv=cv, scoring=["accuracy", "roc_auc"]
-    )
+    expected = cross_validate(peer, adata.X, adata.obs["label"].cat.codes, cv=cv, scoring=["accuracy", "roc_auc"])
     results = rs.get.cv_results(done)
     np.testing.assert_allclose(1 - results["error"], expected["test_accuracy"])
     np.testing.assert_allclose(results["roc_auc"], expected["test_roc_auc"])
@@ -143,9 +141,7 @@ def test_estimators_see_classes_in_category_order_and_positive_picks_the_rate():
     adata = cohort()[::-1].copy()
     second = {"second": DummyClassifier(strategy="constant", constant=1)}
     for positive, tpr in ((None, 1), ("NEG", 0)):
-        assert (
-            rs.get.cv_results(classified(adata, classifiers=second, positive=positive))["tpr"] == tpr
-        ).all()
+        assert (rs.get.cv_results(classified(adata, classifiers=second, positive=positive))["tpr"] == tpr).all()
 
 
 def test_leave_one_batch_out_tests_whole_batches():

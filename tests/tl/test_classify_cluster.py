@@ -23,12 +23,8 @@ def test_a_cluster_fits_the_models_and_gives_the_same_result(tmp_path):
 
     (tmp_path / "fitted").mkdir()
     adata = cohort(missing=0.02)
-    cluster = LocalCluster(
-        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
-    )
+    cluster = LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0")
     with cluster, Client(cluster) as client:
         found = scores(ad.AnnData(da.from_array(adata.X, chunks=(10, -1)), adata.obs, adata.var))
-        assert {int(path.name) for path in (tmp_path / "fitted").iterdir()} == set(
-            client.run(os.getpid).values()
-        )
+        assert {int(path.name) for path in (tmp_path / "fitted").iterdir()} == set(client.run(os.getpid).values())
     pd.testing.assert_frame_equal(found, scores(adata))

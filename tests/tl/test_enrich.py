@@ -75,9 +75,7 @@ def test_colon_kegg_table_equals_r_and_scipy(colon_kegg, tmp_path):
     table = enriched(adata, path, genes=own, gene_symbols="symbol")
     assert table.loc["hsa00230", "description"] == "Purine metabolism"
     assert table["overlap"].max() > 0
-    tail = stats.hypergeom.sf(
-        table["overlap"] - 1, table["n_background"], table["set_size"], table["n_query"]
-    )
+    tail = stats.hypergeom.sf(table["overlap"] - 1, table["n_background"], table["set_size"], table["n_query"])
     np.testing.assert_allclose(table["pvals"], tail, rtol=1e-12)
     adata.var.assign(own=adata.var_names.isin(own).astype(int)).to_csv(tmp_path / "var.csv")
     code = f"""
@@ -97,9 +95,7 @@ def test_colon_kegg_table_equals_r_and_scipy(colon_kegg, tmp_path):
 
 def test_significant_genes_by_direction(tested):
     overlaps = {
-        direction: enriched(tested, pval_cutoff=1e-4, direction=direction)
-        .loc[["up", "down"], "overlap"]
-        .tolist()
+        direction: enriched(tested, pval_cutoff=1e-4, direction=direction).loc[["up", "down"], "overlap"].tolist()
         for direction in ("both", "up", "down")
     }
     assert overlaps == {"both": [5, 5], "up": [5, 0], "down": [0, 5]}
@@ -165,9 +161,7 @@ def test_sets_from_the_service(adata):
         return {"id": f"GO:{number}", "term": f"term {number}", **more}
 
     cycle = {"id": "hsa04110", "name": "Cell cycle - Homo sapiens (human)"}
-    documents = [
-        gene(1000 + i, f"S{i}", reporter={"HG-U95Av2": [f"{i}_at", f"{i + 30}_at"]}) for i in range(30)
-    ]
+    documents = [gene(1000 + i, f"S{i}", reporter={"HG-U95Av2": [f"{i}_at", f"{i + 30}_at"]}) for i in range(30)]
     documents[0] |= {"pathway": {"kegg": cycle}, "go": {"BP": [term(1), term(1)], "MF": term(2)}}
     documents[1] |= {"pathway": {"kegg": [cycle]}, "go": {"BP": term(1, qualifier="NOT involved_in")}}
     documents[20] |= {
@@ -241,9 +235,7 @@ def test_result_survives_h5ad_and_zarr_and_is_filtered(adata, tmp_path):
         warnings.simplefilter("ignore")  # zarr's notes on its format
         adata.write_zarr(tmp_path / "a.zarr")
     for loaded in (ad.read_h5ad(tmp_path / "a.h5ad"), ad.read_zarr(tmp_path / "a.zarr")):
-        assert (
-            rs.get.enrichment(loaded, key="sets").to_dict() == rs.get.enrichment(adata, key="sets").to_dict()
-        )
+        assert rs.get.enrichment(loaded, key="sets").to_dict() == rs.get.enrichment(adata, key="sets").to_dict()
     kept = rs.get.enrichment(loaded, key="sets", group="b/c", source="custom", pval_cutoff=0.05)
     assert set(kept["term"]) == {"up", "down", "mixed/both"}
     with pytest.raises(KeyError, match="enrich"):

@@ -70,9 +70,7 @@ new.write_h5ad("done.h5ad")
     done = ad.read_h5ad(tmp_path / "done.h5ad")
     for kind, names in (("h5ad", CLASSIFIERS), ("zarr", ["ensemble"])):
         for name in names:
-            np.testing.assert_allclose(
-                done.obsm[f"{kind}_{name}_probabilities"], shares(new, adata, key=name), 1e-12
-            )
+            np.testing.assert_allclose(done.obsm[f"{kind}_{name}_probabilities"], shares(new, adata, key=name), 1e-12)
 
 
 def test_the_stored_format_keeps_its_meaning():

@@ -27,9 +27,7 @@ def test_no_effect_gives_uniform_pvalues(sizes, noise):
         "log-normal": rng.lognormal(size=shape),
         "outliers": rng.normal(size=shape) + 20 * (rng.random(shape) < 0.35 / sum(sizes)),
     }[noise]
-    assert_calibrated(
-        ranked(values * rng.lognormal(0, 0.5, shape[1]), sizes, methods=PERMUTED, n_perms=5).var
-    )
+    assert_calibrated(ranked(values * rng.lognormal(0, 0.5, shape[1]), sizes, methods=PERMUTED, n_perms=5).var)
 
 
 def test_each_stratum_is_calibrated():
@@ -71,9 +69,7 @@ def power_and_fdr(results, method):
     return found[:, :100].mean(), (found[:, 100:].sum(axis=1) / np.maximum(found.sum(axis=1), 1)).mean()
 
 
-@pytest.mark.parametrize(
-    ("n", "effect", "dirty", "gain"), [(5, 3, False, 0.85), (5, 3, True, 1.1), (10, 2, True, 1.4)]
-)
+@pytest.mark.parametrize(("n", "effect", "dirty", "gain"), [(5, 3, False, 0.85), (5, 3, True, 1.1), (10, 2, True, 1.4)])
 def test_robust_methods_keep_their_power_under_outliers(n, effect, dirty, gain):
     rng, results = np.random.default_rng(0), []
     for _ in range(20):
@@ -90,9 +86,7 @@ def test_robust_methods_keep_their_power_under_outliers(n, effect, dirty, gain):
 
 def test_three_against_three_finds_large_effects():
     rng = np.random.default_rng(0)
-    results = [
-        ranked(with_effects(rng, 3, 20), (3, 3), methods=["robust_sam", "robust_t"]) for _ in range(10)
-    ]
+    results = [ranked(with_effects(rng, 3, 20), (3, 3), methods=["robust_sam", "robust_t"]) for _ in range(10)]
     for method in ("robust_sam", "robust_t"):
         power, fdr = power_and_fdr(results, method)
         assert power > 0.9
@@ -110,9 +104,7 @@ def test_strong_genes_of_large_samples_do_not_tie():
 @pytest.mark.parametrize("cells", [[12, 4, 4, 12], [2, 1] * 3 + [1, 2] * 2])
 def test_batch_key_removes_a_confounded_batch_effect(cells):
     rng = np.random.default_rng(0)
-    labels, batch = (
-        np.repeat(codes, cells) for codes in (np.arange(len(cells)) % 2, np.arange(len(cells)) // 2)
-    )
+    labels, batch = (np.repeat(codes, cells) for codes in (np.arange(len(cells)) % 2, np.arange(len(cells)) // 2))
     values = rng.normal(size=(len(batch), 12_000)) + rng.normal(0, 3, (batch.max() + 1, 12_000))[batch]
     adata, methods = labelled(values, labels, batch=batch), [*PERMUTED, "t_test", "wilcoxon"]
     rs.tl.rank_genes_robust(adata, "label", methods=methods, batch_key="batch", n_perms=8, scale="log2")
@@ -129,9 +121,7 @@ def test_pairing_is_calibrated_and_gains_power():
     unpaired = rs.tl.rank_genes_robust(adata, "label", **options).var
     assert_calibrated(paired[100:])
     for method in PERMUTED:
-        assert (paired[f"{method}_pval"][:100] < 0.01).mean() > 0.3 + (
-            unpaired[f"{method}_pval"][:100] < 0.01
-        ).mean()
+        assert (paired[f"{method}_pval"][:100] < 0.01).mean() > 0.3 + (unpaired[f"{method}_pval"][:100] < 0.01).mean()
 
 
 @pytest.mark.parametrize("design", [{}, {"batch_key": "batch"}])
@@ -148,14 +138,10 @@ def test_a_class_that_misses_more_values_is_no_effect(design):
 @pytest.mark.parametrize("effect", [8, 30])
 def test_unbalanced_batches_do_not_erase_large_effects(cells, effect):
     rng = np.random.default_rng(0)
-    labels, batch = (
-        np.repeat(codes, cells) for codes in (np.arange(len(cells)) % 2, np.arange(len(cells)) // 2)
-    )
+    labels, batch = (np.repeat(codes, cells) for codes in (np.arange(len(cells)) % 2, np.arange(len(cells)) // 2))
     values = rng.normal(size=(len(batch), 1000)) + rng.normal(0, 3, (batch.max() + 1, 1000))[batch]
     values[:, :40] += np.outer(labels, np.resize([effect, -effect], 40))
     adata = labelled(values, labels, batch=batch)
     rs.tl.rank_genes_robust(adata, "label", batch_key="batch", n_perms=200, scale="log2")
     assert (adata.var[["robust_sam_padj", "rsnr_mad_padj", "rsnr_iqr_padj"]][:40] < 0.05).mean().min() >= 0.9
-    assert rs.get.ranking(adata, n_genes=40)["logfoldchanges"].abs().median() == pytest.approx(
-        effect, rel=0.1
-    )
+    assert rs.get.ranking(adata, n_genes=40)["logfoldchanges"].abs().median() == pytest.approx(effect, rel=0.1)

@@ -47,8 +47,7 @@ def test_swapping_the_classes_only_flips_the_signs(design):
 def test_the_unit_of_measurement_changes_nothing(unit):
     values = awkward_values(1, 15, 600)
     tables = [
-        everything(ranked(v, (6, 9), methods=ALL_METHODS, n_perms=20, scale="linear"))
-        for v in (values, values * unit)
+        everything(ranked(v, (6, 9), methods=ALL_METHODS, n_perms=20, scale="linear")) for v in (values, values * unit)
     ]
     pd.testing.assert_frame_equal(*tables, rtol=1e-5)
 
@@ -84,11 +83,7 @@ def test_groups_are_still_compared_with_all_the_rest():
         everything(rank(cohort((6, 7, 8)), groups=["c"], n_perms=0)),
         everything(rank(cohort((6, 7, 8)), n_perms=0), group="c"),
     )
-    assert (
-        rank(cohort(), groups=["a"])
-        .var["robust_sam_score"]
-        .equals(-rank(cohort()).var["robust_sam_score"] + 0)
-    )
+    assert rank(cohort(), groups=["a"]).var["robust_sam_score"].equals(-rank(cohort()).var["robust_sam_score"] + 0)
 
 
 @pytest.mark.parametrize(("labels", "second"), [([10, 9], "10"), ([True, False], "True"), (["y", "x"], "y")])
@@ -148,9 +143,7 @@ def test_a_second_call_replaces_the_first_and_nothing_else():
 
 
 def spoil(how):
-    adata = cohort(
-        batch=np.repeat([0, 1], [8, 10]), one="x", lone=["p"] * 17 + ["q"], twice=np.arange(18) % 4
-    )
+    adata = cohort(batch=np.repeat([0, 1], [8, 10]), one="x", lone=["p"] * 17 + ["q"], twice=np.arange(18) % 4)
     if how == "infinite":
         adata.X[2, 5] = -np.inf
     elif how == "text":

@@ -44,9 +44,7 @@ def test_rsnr_pos_and_greedy_subset_equal_r(name):
 @pytest.mark.parametrize("paired", [False, True])
 def test_sam_equals_samr(n_genes, paired, tmp_path):
     rng = np.random.default_rng(n_genes)
-    values = (
-        rng.standard_t(5, (16, n_genes)) * rng.lognormal(0, 0.5, n_genes) + rng.normal(size=(16, n_genes)) / 2
-    )
+    values = rng.standard_t(5, (16, n_genes)) * rng.lognormal(0, 0.5, n_genes) + rng.normal(size=(16, n_genes)) / 2
     values[1::2, :100] += 2
     adata = labelled(values, ["a", "b"] * 8, pair=np.repeat(range(8), 2))
     rs.tl.rank_genes_robust(adata, "label", methods="sam", paired_by="pair" if paired else None, scale="log2")
@@ -62,9 +60,7 @@ def test_sam_equals_samr(n_genes, paired, tmp_path):
 
 def test_qn_and_sn_equal_robustbase(tmp_path):
     rng = np.random.default_rng(0)
-    values = np.hstack(
-        [rng.standard_t(2, (400, 12)), rng.poisson(20, (400, 12)), rng.lognormal(0, 5, (400, 6))]
-    )
+    values = np.hstack([rng.standard_t(2, (400, 12)), rng.poisson(20, (400, 12)), rng.lognormal(0, 5, (400, 6))])
     sizes = [*range(2, 16), 50, 51, 200]
     code = f"""result <- sapply(c{tuple(sizes)}, function(n) sapply(c(Qn, Sn), function(scale) apply(x, 1, function(v)
         (median(v[201:400]) - median(v[1:n])) / (scale(v[201:400]) + scale(v[1:n])))))"""
@@ -81,9 +77,7 @@ def test_robust_t_follows_limma_on_clean_data(n, tmp_path):
     values = rng.normal(size=(2 * n, 2000))
     values[n:, :100] += 2
     values *= rng.lognormal(0, 0.5, 2000)
-    code = (
-        f"fit <- eBayes(lmFit(x, cbind(1, rep(0:1, each = {n})))); result <- c(fit$t[, 2], fit$p.value[, 2])"
-    )
+    code = f"fit <- eBayes(lmFit(x, cbind(1, rep(0:1, each = {n})))); result <- c(fit$t[, 2], fit$p.value[, 2])"
     t, pvals = through_r(values, code, tmp_path, ["limma"]).reshape(2, -1)
     for n_perms in (None, 0):
         var = ranked(values, (n, n), methods="robust_t", n_perms=n_perms).var
@@ -106,12 +100,8 @@ def test_t_test_and_wilcoxon_equal_scipy(sizes):
                 1,
             ]
             continue
-        assert (row["t_test_score"], row["t_test_pval"]) == pytest.approx(
-            stats.ttest_ind(own, rest, equal_var=False)
-        )
-        assert row["wilcoxon_pval"] == pytest.approx(
-            stats.mannwhitneyu(own, rest, method="asymptotic").pvalue
-        )
+        assert (row["t_test_score"], row["t_test_pval"]) == pytest.approx(stats.ttest_ind(own, rest, equal_var=False))
+        assert row["wilcoxon_pval"] == pytest.approx(stats.mannwhitneyu(own, rest, method="asymptotic").pvalue)
     np.testing.assert_allclose(var["t_test_padj"], stats.false_discovery_control(var["t_test_pval"]))
 
 
@@ -123,12 +113,8 @@ def test_paired_t_test_and_wilcoxon_equal_scipy():
     for gene, differences in enumerate((values[:19:-1] - values[:20]).T[:-3]):
         differences, row = differences[~np.isnan(differences)], adata.var.iloc[gene]
         if differences.any():
-            assert (row["t_test_score"], row["t_test_pval"]) == pytest.approx(
-                stats.ttest_1samp(differences, 0)
-            )
-            assert row["wilcoxon_pval"] == pytest.approx(
-                stats.wilcoxon(differences, method="asymptotic").pvalue
-            )
+            assert (row["t_test_score"], row["t_test_pval"]) == pytest.approx(stats.ttest_1samp(differences, 0))
+            assert row["wilcoxon_pval"] == pytest.approx(stats.wilcoxon(differences, method="asymptotic").pvalue)
 
 
 def test_mrmr_takes_the_most_relevant_and_least_redundant_gene():

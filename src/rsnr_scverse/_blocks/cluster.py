@@ -21,14 +21,10 @@ class OnCluster(Storage):
         self.shape, self._client = matrix.shape, client
         self._n_threads = max(1, sum(client.nthreads().values()))
         chunks = matrix.rechunk({1: -1}).to_delayed().ravel()
-        self.stored = np.sum(
-            client.gather(client.compute([dask.delayed(_count)(chunk) for chunk in chunks])), axis=0
-        )
+        self.stored = np.sum(client.gather(client.compute([dask.delayed(_count)(chunk) for chunk in chunks])), axis=0)
         cost = np.cumsum(self.stored + 1)
         n_ranges = max(4 * self._n_threads, cost[-1] // _RANGE_VALUES)
-        self._edges = np.unique(
-            [0, *np.searchsorted(cost, np.linspace(0, cost[-1], n_ranges + 1)[1:-1]), len(cost)]
-        )
+        self._edges = np.unique([0, *np.searchsorted(cost, np.linspace(0, cost[-1], n_ranges + 1)[1:-1]), len(cost)])
         pieces = [dask.delayed(_cut, nout=len(self._edges) - 1)(chunk, self._edges) for chunk in chunks]
         self._ranges = client.compute([dask.delayed(_stack)(*column) for column in zip(*pieces, strict=True)])
 

@@ -59,9 +59,7 @@ class Spilled(Storage):
             free[own] += lengths
             samples[places] = first_row + self._read_array(offset, samples.dtype, bounds)
             values[places] = self._read_array(offset + 4 * int(tile_start[-1]), self._dtype, bounds)
-        return sparse.csc_array(
-            (values, samples, start.astype(np.int32)), shape=(self.shape[0], stop - first)
-        )
+        return sparse.csc_array((values, samples, start.astype(np.int32)), shape=(self.shape[0], stop - first))
 
     def _read_array(self, offset: int, dtype: np.dtype, bounds: np.ndarray) -> np.ndarray:
         with self._lock:
@@ -77,9 +75,7 @@ def _tile_places(matrix: Any) -> Iterator[tuple[slice, slice]]:
         row_edges, gene_edges = (np.unique(np.cumsum([0, *sizes])) for sizes in matrix.chunks)
     elif hasattr(matrix, "format"):
         start = matrix.group["indptr"][:]
-        edges = np.unique(
-            [0, *np.searchsorted(start, np.arange(0, start[-1], _CHUNK_VALUES)), len(start) - 1]
-        )
+        edges = np.unique([0, *np.searchsorted(start, np.arange(0, start[-1], _CHUNK_VALUES)), len(start) - 1])
         row_edges, gene_edges = (edges, gene_edges) if matrix.format == "csr" else (row_edges, edges)
     else:
         height, width = matrix.chunks or (1, n_genes)

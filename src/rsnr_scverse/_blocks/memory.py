@@ -83,11 +83,7 @@ class ByRow(_Compressed):
         genes, row_start = self.matrix.indices, self._row_start
         cuts = np.empty((len(edges) if self._sorted else 2, self.shape[0]), np.int32)
         if self._sorted:
-            list(
-                map_threads(
-                    lambda rows: _cut_rows(row_start, genes, edges, *rows, cuts), self._chunks, n_jobs
-                )
-            )
+            list(map_threads(lambda rows: _cut_rows(row_start, genes, edges, *rows, cuts), self._chunks, n_jobs))
         else:
             cuts[0], cuts[1] = 0, np.diff(row_start)
 
@@ -96,12 +92,8 @@ class ByRow(_Compressed):
             start = np.concatenate([[0], np.cumsum(self.stored[first:stop])])
             samples, values = np.empty(start[-1], np.int32), np.empty(start[-1], self.matrix.dtype)
             free = start[:-1].copy()
-            _transpose(
-                row_start, genes, self.matrix.data, cuts[edge], cuts[edge + 1], first, free, samples, values
-            )
-            return sparse.csc_array(
-                (values, samples, start.astype(np.int32)), shape=(self.shape[0], stop - first)
-            )
+            _transpose(row_start, genes, self.matrix.data, cuts[edge], cuts[edge + 1], first, free, samples, values)
+            return sparse.csc_array((values, samples, start.astype(np.int32)), shape=(self.shape[0], stop - first))
 
         return read
 

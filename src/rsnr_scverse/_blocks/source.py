@@ -32,9 +32,7 @@ class GeneSource:
     def shape(self) -> tuple[int, int]:
         """The numbers of samples and genes."""
         n_rows, n_genes = self.storage.shape
-        return n_rows if self.rows is None else len(self.rows), n_genes if self.genes is None else len(
-            self.genes
-        )
+        return n_rows if self.rows is None else len(self.rows), n_genes if self.genes is None else len(self.genes)
 
     def with_rows(self, rows: np.ndarray | None) -> "GeneSource":
         """Select among the samples."""
@@ -95,7 +93,7 @@ def open_genes(
 
 def _open_storage(matrix: Any, n_jobs: int | None) -> Storage:
     if isinstance(matrix, np.ma.MaskedArray):
-        matrix = matrix.astype(np.float64).filled(np.nan)
+        matrix = np.ma.filled(matrix.astype(np.float64), np.nan)
     if isinstance(matrix, np.ndarray):
         return Dense(np.asarray(matrix))
     if sparse.issparse(matrix):

@@ -53,9 +53,7 @@ class AnswerCache:
             self.database.executemany("INSERT OR REPLACE INTO answers VALUES (?, ?, ?, ?)", rows)
 
     def _unusable(self, error: BaseException) -> OSError:
-        return OSError(
-            f"Cannot use the cache {self.path} ({error}). Delete it, or pass another folder as cache."
-        )
+        return OSError(f"Cannot use the cache {self.path} ({error}). Delete it, or pass another folder as cache.")
 
 
 def _folder(folder: bool | str | PathLike[str]) -> Path:

@@ -49,9 +49,7 @@ def local_sets(source: GeneSets) -> pd.DataFrame:
     elif isinstance(source, str | PathLike):
         path = Path(source).expanduser()
         if not path.is_file():
-            raise ValueError(
-                f"gene_sets={str(source)!r} is neither a file nor one of {listed(SERVICE_FIELDS)}."
-            )
+            raise ValueError(f"gene_sets={str(source)!r} is neither a file nor one of {listed(SERVICE_FIELDS)}.")
         table = pd.DataFrame(read_gmt(path), columns=COLUMNS).explode("gene")
     else:
         raise TypeError(

@@ -8,9 +8,7 @@ from .._stats.hypergeometric import over_representation
 
 def score_sets(sets: pd.DataFrame, query: pd.Series, n_background: int) -> pd.DataFrame:
     """Return a row per set. All members lie in the background; `query` maps gene to spelling, best first."""
-    table = sets.groupby("term", sort=False).agg(
-        description=("description", "first"), set_size=("gene", "size")
-    )
+    table = sets.groupby("term", sort=False).agg(description=("description", "first"), set_size=("gene", "size"))
     hits = query.rename("spelling").rename_axis("gene").reset_index().merge(sets, on="gene")
     spellings = hits.groupby("term")["spelling"]
     table.insert(1, "overlap", spellings.size().reindex(table.index, fill_value=0))

@@ -52,13 +52,9 @@ def plan_comparisons(
             if target != base:
                 two = labels.keep([base, target])
                 two.check_sizes(groupby)
-                plans.append(
-                    (two if base < target else Labels(two.names[::-1], two.rows, 1 - two.codes), [1])
-                )
+                plans.append((two if base < target else Labels(two.names[::-1], two.rows, 1 - two.codes), [1]))
     if not plans:
-        raise ValueError(
-            f"groups names no class to compare with {reference!r}. Choose from: {listed(labels.names)}."
-        )
+        raise ValueError(f"groups names no class to compare with {reference!r}. Choose from: {listed(labels.names)}.")
     return [_build(adata.obs, *plan, paired_by, batch_key) for plan in plans]
 
 
@@ -72,9 +68,7 @@ def _build(
         rows, codes = rows[partnered], codes[partnered]
         batches = pd.factorize(obs[paired_by].iloc[rows])[0]
     if batch_key is not None:
-        sample_batches = _read_batches(
-            read_column(obs, batch_key, "obs").iloc[rows], codes, targets, labels.names
-        )
+        sample_batches = _read_batches(read_column(obs, batch_key, "obs").iloc[rows], codes, targets, labels.names)
         if batches is None:
             batches = sample_batches
         elif pd.Series(sample_batches).groupby(batches).nunique().max() > 1:

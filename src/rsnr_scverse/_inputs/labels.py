@@ -29,9 +29,7 @@ class Labels:
             else [str(names)]
         )
         # Whole numbers become floats in a column with missing values.
-        wanted = [
-            f"{name}.0" if name not in self.names and f"{name}.0" in self.names else name for name in wanted
-        ]
+        wanted = [f"{name}.0" if name not in self.names and f"{name}.0" in self.names else name for name in wanted]
         for name in wanted:
             if name not in self.names:
                 raise ValueError(f"Unknown group {name!r} in {argument}. Choose from: {listed(self.names)}.")
@@ -50,9 +48,7 @@ class Labels:
         """Leave out the other classes."""
         kept = np.isin(self.codes, codes)
         codes = sorted(codes)
-        return Labels(
-            [self.names[code] for code in codes], self.rows[kept], np.searchsorted(codes, self.codes[kept])
-        )
+        return Labels([self.names[code] for code in codes], self.rows[kept], np.searchsorted(codes, self.codes[kept]))
 
     def check_sizes(self, groupby: str, codes: list[int] | None = None) -> None:
         """Refuse a single class, and a single sample in any of the classes given."""
@@ -81,14 +77,10 @@ def read_classes(adata: AnnData, groupby: str) -> Labels:
             "Choose a column of class labels."
         )
     if len(set(names)) < len(names):
-        raise ValueError(
-            f"adata.obs[{groupby!r}] has distinct labels that read the same. Convert it with astype(str)."
-        )
+        raise ValueError(f"adata.obs[{groupby!r}] has distinct labels that read the same. Convert it with astype(str).")
     rows = np.flatnonzero(classes.codes >= 0)
     if len(rows) < len(column):
-        warn(
-            f"Left out {len(column) - len(rows)} of {len(column)} samples with a missing adata.obs[{groupby!r}]."
-        )
+        warn(f"Left out {len(column) - len(rows)} of {len(column)} samples with a missing adata.obs[{groupby!r}].")
     return Labels(names, rows, classes.codes[rows].astype(np.int64))
 
 

@@ -37,9 +37,7 @@ class ValueScale:
             return logs[..., 1] - logs[..., 0]
 
 
-def resolve_scale(
-    scale: str, uns: Mapping[str, Any], source: GeneSource, survey: Survey, *, is_x: bool
-) -> ValueScale:
+def resolve_scale(scale: str, uns: Mapping[str, Any], source: GeneSource, survey: Survey, *, is_x: bool) -> ValueScale:
     """Take the scale given, or work it out."""
     logged = uns.get("log1p")
     base = float((logged or {}).get("base") or np.e)
@@ -60,9 +58,7 @@ def resolve_scale(
                 None, "the values are negative although uns['log1p'] is set; rank a layer that is not scaled"
             )
         if is_x and uns.get(recorded_scale.KEY, {}).get("scale") == "log1p":
-            return ValueScale(
-                None, "the values have changed since they were normalised; state their scale with scale="
-            )
+            return ValueScale(None, "the values have changed since they were normalised; state their scale with scale=")
         return ValueScale("log1p", "uns['log1p'] is set", base)
     if survey.minimum > 0 and _may_be_ratios(probe(), survey):
         return ValueScale(None, "the values may be linear or logarithms; state which with scale=")
@@ -94,9 +90,7 @@ def _recorded(uns: Mapping[str, Any], survey: Survey) -> str | None:
 def _probe(source: GeneSource) -> np.ndarray:
     """Return evenly spaced genes, with missing values masked."""
     n_genes = int(np.clip((1 << 18) // source.shape[0], 32, _PROBED_GENES))
-    return np.ma.masked_invalid(
-        source.columns(np.unique(np.linspace(0, source.shape[1] - 1, n_genes).astype(int)))
-    )
+    return np.ma.masked_invalid(source.columns(np.unique(np.linspace(0, source.shape[1] - 1, n_genes).astype(int))))
 
 
 def _is_centred(values: np.ndarray) -> bool:

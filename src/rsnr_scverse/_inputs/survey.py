@@ -38,9 +38,7 @@ def _survey(values: np.ndarray) -> tuple[float, ...]:
         missing, values = int(np.count_nonzero(values != values)), values[values == values]
     if not len(values):
         return np.inf, -np.inf, 0, non_zero, missing, False
-    fractions = values.dtype.kind == "f" and any(
-        (part != np.rint(part)).any() for part in (values[:100], values)
-    )
+    fractions = values.dtype.kind == "f" and any((part != np.rint(part)).any() for part in (values[:100], values))
     with np.errstate(invalid="ignore", over="ignore"):
         total = values.sum(dtype=np.result_type(values, np.float32))
     return float(values.min()), float(values.max()), float(total), non_zero, missing, fractions
@@ -60,13 +58,8 @@ def find_unequal_depths(source: GeneSource, n_jobs: int | None) -> tuple[float, 
 
 def _library_sizes(block: sparse.csc_array, first: int) -> tuple[list[np.ndarray], list[float]]:
     counts = np.nan_to_num(block.data.astype(float), posinf=0).clip(0)
-    forms = [
-        sparse.csc_array((data, block.indices, block.indptr), block.shape)
-        for data in (counts, np.log1p(counts))
-    ]
-    noise = [
-        np.square(form.data).sum() / block.shape[0] - np.square(form.mean(axis=0)).sum() for form in forms
-    ]
+    forms = [sparse.csc_array((data, block.indices, block.indptr), block.shape) for data in (counts, np.log1p(counts))]
+    noise = [np.square(form.data).sum() / block.shape[0] - np.square(form.mean(axis=0)).sum() for form in forms]
     return [form.sum(axis=1) for form in forms], noise
 
 
@@ -77,6 +70,4 @@ def find_beyond(source: GeneSource, limit: float, n_jobs: int | None) -> np.ndar
 
 def _largest_magnitudes(block: sparse.csc_array, first: int) -> np.ndarray:
     magnitudes = np.where(np.isnan(block.data), 0, np.abs(block.data)).astype(float)
-    return (
-        sparse.csc_array((magnitudes, block.indices, block.indptr), block.shape).max(axis=0).toarray().ravel()
-    )
+    return sparse.csc_array((magnitudes, block.indices, block.indptr), block.shape).max(axis=0).toarray().ravel()

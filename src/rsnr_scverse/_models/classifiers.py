@@ -22,17 +22,13 @@ CLASSIFIERS = {
 }
 
 
-def read_classifiers(
-    classifiers: str | Iterable[str] | Mapping[str, Any], n_training: int
-) -> dict[str, Classifier]:
+def read_classifiers(classifiers: str | Iterable[str] | Mapping[str, Any], n_training: int) -> dict[str, Classifier]:
     """Look up names, wrap estimators, and refuse a classifier that cannot take so many samples."""
     if isinstance(classifiers, str):
         classifiers = [classifiers]
     if hasattr(classifiers, "fit") or not isinstance(classifiers, Iterable):
         classifiers = [classifiers]  # type: ignore[list-item]
-    pairs = (
-        classifiers.items() if isinstance(classifiers, Mapping) else [(name, name) for name in classifiers]
-    )
+    pairs = classifiers.items() if isinstance(classifiers, Mapping) else [(name, name) for name in classifiers]
     found = {}
     for name, choice in pairs:
         if not isinstance(name, str):
@@ -58,11 +54,7 @@ def _wrap(name: str, estimator: Any) -> Classifier:
     from sklearn.base import is_regressor
 
     needed = ("fit", "predict", "get_params")
-    if (
-        isinstance(estimator, type)
-        or not all(hasattr(estimator, need) for need in needed)
-        or is_regressor(estimator)
-    ):
+    if isinstance(estimator, type) or not all(hasattr(estimator, need) for need in needed) or is_regressor(estimator):
         raise TypeError(
             f"Classifier {name!r} is {estimator!r}. Pass an instance of a scikit-learn classifier, "
             "such as LogisticRegression()."
@@ -75,9 +67,7 @@ def _fit_estimator(template: Any, training: Training) -> State:
 
     estimator = clone(template)
     unseeded = [
-        name
-        for name, value in estimator.get_params().items()
-        if name.endswith("random_state") and value is None
+        name for name, value in estimator.get_params().items() if name.endswith("random_state") and value is None
     ]
     estimator.set_params(**dict.fromkeys(unseeded, training.seed))
     estimator.fit(training.values, training.codes)

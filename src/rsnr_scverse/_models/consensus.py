@@ -49,8 +49,7 @@ def select_by_consensus(
     lists = np.stack([chosen[voter] for voter in VOTERS], axis=1)
     # The classes took turns, so every `n_lists`-th gene of a voter is one class's.
     shortlists = [
-        [_vote(voters[:, turn::n_lists], n_voted)[:n_short] for turn in range(min(n_lists, depth))]
-        for voters in lists
+        [_vote(voters[:, turn::n_lists], n_voted)[:n_short] for turn in range(min(n_lists, depth))] for voters in lists
     ]
 
     def choose() -> Iterator[np.ndarray]:

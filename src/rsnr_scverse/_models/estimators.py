@@ -20,12 +20,8 @@ from .selection import choose_genes, read_methods
 class _NeedsLabels(BaseEstimator):
     """A step that learns from classes and accepts missing values."""
 
-    def _read_training(
-        self, X: ArrayLike, y: ArrayLike, **options: Any
-    ) -> tuple[Any, np.ndarray, np.ndarray]:
-        values, labels = validate_data(
-            self, X, y, ensure_all_finite="allow-nan", ensure_min_samples=2, **options
-        )
+    def _read_training(self, X: ArrayLike, y: ArrayLike, **options: Any) -> tuple[Any, np.ndarray, np.ndarray]:
+        values, labels = validate_data(self, X, y, ensure_all_finite="allow-nan", ensure_min_samples=2, **options)
         check_classification_targets(labels)
         return values, *np.unique(labels, return_inverse=True)
 

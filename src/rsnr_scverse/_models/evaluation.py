@@ -44,9 +44,7 @@ class Plan(NamedTuple):
 class Tally:
     """Gathers outcomes. The leading axes of its arrays are methods × classifiers × sizes."""
 
-    def __init__(
-        self, shape: tuple[int, ...], codes: np.ndarray, test: np.ndarray, positive: int | None
-    ) -> None:
+    def __init__(self, shape: tuple[int, ...], codes: np.ndarray, test: np.ndarray, positive: int | None) -> None:
         self.codes, self.positive, self.test = codes, positive, test
         self.n_classes = n_classes = int(codes.max()) + 1
         n_splits = len(test)
@@ -148,9 +146,7 @@ def _carry_out(
             users = np.argwhere(n_genes == count).tolist()
             classifiers = [experiment.classifiers[classifier] for classifier, _ in users]
             slots = [(method, *user) for user in users]
-            trials.append(
-                Trial(split, plan.genes[method, split, :count], classifiers, slots, int(seeds[split]))
-            )
+            trials.append(Trial(split, plan.genes[method, split, :count], classifiers, slots, int(seeds[split])))
     yield from run_trials(
         experiment.source,
         experiment.codes,

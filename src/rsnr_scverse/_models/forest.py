@@ -15,9 +15,7 @@ def fit_forest(training: Training) -> State:
     seeds = np.random.default_rng(training.seed).integers(2**64, size=N_TREES, dtype=np.uint64)
     n_samples, n_genes = training.values.shape
     batches = pieces(N_TREES, n_samples * int(np.sqrt(n_genes)), 1_000_000)
-    grown = list(
-        map_threads(lambda trees: grow(genes, training.codes, seeds[trees]), batches, training.n_jobs)
-    )
+    grown = list(map_threads(lambda trees: grow(genes, training.codes, seeds[trees]), batches, training.n_jobs))
     offset = 0
     for roots, nodes in grown:
         roots += offset

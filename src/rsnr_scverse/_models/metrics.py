@@ -40,9 +40,7 @@ def measure(counts: np.ndarray, areas: np.ndarray, positive: int | None) -> dict
     with np.errstate(invalid="ignore", divide="ignore"):
         recalls = hits / true
         false_alarms = (called - hits) / (total[..., None] - true)
-        mcc = (hits.sum(axis=-1) * total - (true * called).sum(axis=-1)) / np.sqrt(
-            true_spread * called_spread
-        )
+        mcc = (hits.sum(axis=-1) * total - (true * called).sum(axis=-1)) / np.sqrt(true_spread * called_spread)
     averaged = slice(None) if positive is None else [positive]
     fpr = false_alarms[..., averaged].mean(axis=-1)
     return {

@@ -33,8 +33,6 @@ def apply_model(model: State, classifier: Classifier, values: np.ndarray) -> tup
     """Give each sample's predicted class, and its scores as samples × classes."""
     cleaned = clean(model["cleaning"], values, standardise=bool(model["standardise"]))
     scores = classifier.score(model["fitted"], cleaned)
-    decided = (
-        scores.argmax(axis=1) if classifier.decide is None else classifier.decide(model["fitted"], cleaned)
-    )
+    decided = scores.argmax(axis=1) if classifier.decide is None else classifier.decide(model["fitted"], cleaned)
     numbers = model["class_numbers"]
     return np.argsort(numbers)[decided], scores[:, numbers]

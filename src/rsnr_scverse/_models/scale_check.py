@@ -26,9 +26,7 @@ def describe_scale(values: np.ndarray, codes: np.ndarray) -> State:
     typical = column_medians(_log_sizes(values).T)
     return {
         "usual": class_reach(medians, 3 * np.maximum(spreads.max(axis=0), np.ptp(medians, axis=0))),
-        "log_sizes": np.array(
-            [np.where(straddles, np.minimum(lowest, highest - np.log(10)), lowest), highest]
-        ),
+        "log_sizes": np.array([np.where(straddles, np.minimum(lowest, highest - np.log(10)), lowest), highest]),
         "typical_log_size": _span(typical[counted], codes[counted]),
         "negative": _span(_share(values < 0, non_zero), codes),
         "whole": float((values == np.round(values))[non_zero].sum() / max(non_zero.sum(), 1)),

@@ -90,9 +90,7 @@ def ask_splitter(splitter: Any, codes: np.ndarray, groups: np.ndarray | None, se
         try:
             yield from splitter.split(np.empty((len(codes), 1)), number_by_appearance(codes)[codes], groups)
         except ValueError as error:
-            hint = (
-                " Name the column of groups in split_by." if "groups" in str(error) and groups is None else ""
-            )
+            hint = " Name the column of groups in split_by." if "groups" in str(error) and groups is None else ""
             raise ValueError(f"cv={splitter!r} cannot split these samples: {error}{hint}") from error
 
 
@@ -109,9 +107,7 @@ def from_positions(pairs: Iterable[Any], n_samples: int) -> Splits:
                 f"cv must give pairs of training and test positions below {n_samples}, but: {error}"
             ) from error
     if not 0 < len(masks) <= most_splits(n_samples):
-        raise ValueError(
-            f"cv must give between 1 and {most_splits(n_samples):,} splits of {n_samples:,} samples."
-        )
+        raise ValueError(f"cv must give between 1 and {most_splits(n_samples):,} splits of {n_samples:,} samples.")
     return Splits(*np.stack(masks, axis=1))
 
 

@@ -21,11 +21,7 @@ def fit_linear_svm(training: Training) -> State:
     for first, second in combinations(range(training.n_classes), 2):
         rows = (training.codes == first) | (training.codes == second)
         exact = rows.sum() <= MOST_FOR_EXACT_SOLVER
-        machine = (
-            SVC(kernel="linear", gamma=1.0, random_state=0)
-            if exact
-            else LinearSVC(dual=False, random_state=0)
-        )
+        machine = SVC(kernel="linear", gamma=1.0, random_state=0) if exact else LinearSVC(dual=False, random_state=0)
         # On small data, scikit-learn's checks take longer than the fit.
         with config_context(assume_finite=True, skip_parameter_validation=True):
             machine.fit(training.values[rows], training.codes[rows])
@@ -65,9 +61,7 @@ def score_rbf_svm(state: State, values: np.ndarray) -> np.ndarray:
         kernel = np.exp(-cdist(values[rows], support, "sqeuclidean") / values.shape[1])
         pulls = [kernel[:, own] @ state["coefficients"][:, own].T for own in of_class]
         pairs = combinations(range(len(of_class)), 2)
-        margins = np.column_stack(
-            [pulls[first][:, second - 1] + pulls[second][:, first] for first, second in pairs]
-        )
+        margins = np.column_stack([pulls[first][:, second - 1] + pulls[second][:, first] for first, second in pairs])
         scores.append(_combine_pairs(margins + state["intercepts"], len(of_class)))
     return np.vstack(scores)
 

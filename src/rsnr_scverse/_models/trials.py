@@ -85,9 +85,7 @@ def _batches(source: GeneSource, splits: Splits, trials: Sequence[Trial]) -> Ite
         yield batch
 
 
-def _run_batch(
-    batch: list[_Task], codes: np.ndarray, preprocess: Preprocess, n_jobs: int | None
-) -> list[Outcome]:
+def _run_batch(batch: list[_Task], codes: np.ndarray, preprocess: Preprocess, n_jobs: int | None) -> list[Outcome]:
     outcomes = []
     for trial, values, training, test in batch:
         models = fit_models(

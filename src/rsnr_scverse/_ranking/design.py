@@ -33,9 +33,7 @@ class Design:
             if self.paired:
                 centres = _centre_pairs(values, by_batch)
             else:
-                batches = [
-                    SortedBatch(values[members]) for members in np.split(by_batch, np.cumsum(sizes)[:-1])
-                ]
+                batches = [SortedBatch(values[members]) for members in np.split(by_batch, np.cumsum(sizes)[:-1])]
                 centres = batch_centres(batches, self.labellings.class_sizes(self.batches))
                 values -= centres[self.batches]
             level[genes] = np.nan_to_num(SortedBatch(centres).quantile(0.5))

@@ -66,9 +66,7 @@ def _rsnr(name: str, cost: int = 1) -> Method:
 
 
 def _s0(difference: Difference) -> Constants:
-    return {
-        "s0": choose_s0(difference.effect[difference.testable], difference.pooled_error[difference.testable])
-    }
+    return {"s0": choose_s0(difference.effect[difference.testable], difference.pooled_error[difference.testable])}
 
 
 def _sam(summary: Summary, constants: Constants) -> np.ndarray:
@@ -81,9 +79,7 @@ def _robust_sam(summary: Summary, constants: Constants) -> np.ndarray:
 
 def _variance_prior(summary: Summary) -> Constants:
     trimmed = summary.trimmed
-    variance, df = moderated.fit_variance_prior(
-        trimmed.pooled_variance[trimmed.testable], trimmed.df[trimmed.testable]
-    )
+    variance, df = moderated.fit_variance_prior(trimmed.pooled_variance[trimmed.testable], trimmed.df[trimmed.testable])
     return {"prior_variance": variance, "prior_df": df}
 
 
@@ -112,9 +108,7 @@ def _rank_pvalue(summary: Summary, constants: Constants) -> np.ndarray:
 
 def _class_correlation(summary: Summary, constants: Constants) -> np.ndarray:
     difference = summary.classical
-    return divide(
-        difference.effect, np.hypot(difference.effect, np.sqrt(difference.df) * difference.pooled_error), 0
-    )
+    return divide(difference.effect, np.hypot(difference.effect, np.sqrt(difference.df) * difference.pooled_error), 0)
 
 
 METHODS = {
@@ -168,9 +162,7 @@ METHODS = {
         permutes="within batches",
         recentres=False,
     ),
-    "snr": Method(
-        ("snr",), lambda summary, _: summary["snr"], orders.by_strength, _TIE_BREAK, recentres=False
-    ),
+    "snr": Method(("snr",), lambda summary, _: summary["snr"], orders.by_strength, _TIE_BREAK, recentres=False),
     "mrmr": Method(("moments",), _class_correlation, orders.by_mrmr, permutes="never"),
     "gclust": Method(("moments",), _class_correlation, orders.by_gclust, _GREEDY, permutes="never"),
 }
@@ -178,9 +170,7 @@ METHODS = {
 
 def check_methods(methods: str | Iterable[str]) -> list[str]:
     """Return the names without repeats, or say which is unknown."""
-    names = list(
-        dict.fromkeys([methods] if isinstance(methods, str) or not isinstance(methods, Iterable) else methods)
-    )
+    names = list(dict.fromkeys([methods] if isinstance(methods, str) or not isinstance(methods, Iterable) else methods))
     unknown = [name for name in names if name not in METHODS]
     if unknown or not names:
         problem = f"Unknown method {unknown[0]!r}" if unknown else "No method was given"

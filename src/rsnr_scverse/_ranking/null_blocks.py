@@ -40,11 +40,7 @@ class NullOfBlock:
         genes, shape = sort_genes(block), self.counted[0].shape
         needs = {need for name in self.constants for need in METHODS[name].needs}
         strengths = {name: np.empty((genes.n_genes, *shape), np.float32) for name in self.constants}
-        scores = {
-            name: strengths[name][:, : self.n_plotted].copy()
-            for name in strengths
-            if METHODS[name].has_sam_plot
-        }
+        scores = {name: strengths[name][:, : self.n_plotted].copy() for name in strengths if METHODS[name].has_sam_plot}
         sets = np.arange(first, first + genes.n_genes) * len(self.permuted) // self.n_genes
         step = 1 + _PAIRS_AT_ONCE // self.counted[0].size
         step = step if self.donors is None else min(step, 1 + _LABELS_AT_ONCE // self.donors[0].size)
@@ -58,9 +54,7 @@ class NullOfBlock:
                 counted = counted & differs
             design = replace(self.design, labellings=labellings)
             fields = measure(part, design, needs, self.typical_variance, exact=False)
-            summary = Summary(
-                {name: f.reshape(-1, *shape, *f.shape[2:]) for name, f in fields.items()}, design.paired
-            )
+            summary = Summary({name: f.reshape(-1, *shape, *f.shape[2:]) for name, f in fields.items()}, design.paired)
             for name, constants in self.constants.items():
                 score = None
                 if name in scores:

@@ -35,9 +35,7 @@ class Contrast:
             return np.empty(0, int)
         return greedy_subset(self.summary.masks, self.summary["pos"], self.n_samples)
 
-    def best(
-        self, *keys: np.ndarray, among: np.ndarray | None = None, depth: int | None = None
-    ) -> np.ndarray:
+    def best(self, *keys: np.ndarray, among: np.ndarray | None = None, depth: int | None = None) -> np.ndarray:
         """Sort genes by rising keys, the first key deciding. The result has at least the genes wanted."""
         genes = np.arange(len(keys[0])) if among is None else among
         depth = depth or self.depth

@@ -81,9 +81,7 @@ def _class_shifts(summary: Summary, design: Design) -> np.ndarray:
     separated = np.abs(robust.effect) > _SEPARATION * np.sqrt(robust.pooled_variance)
     # Where a third of a class sits with the other class, chance may as well have divided the gene.
     n_outliers = summary["count"] - summary["kept"]
-    outlying = divide(
-        summary["count"] * summary["mean"] - summary["kept"] * summary["kept_mean"], n_outliers, np.inf
-    )
+    outlying = divide(summary["count"] * summary["mean"] - summary["kept"] * summary["kept_mean"], n_outliers, np.inf)
     crossed = np.abs(outlying - robust.mean[..., ::-1]) < np.abs(robust.effect)[..., None] / 2
     separated &= ~(crossed & (3 * n_outliers >= summary["count"])).any(axis=-1)
     shifts = np.zeros((separated.shape[1], design.labellings.n_classes))
@@ -108,11 +106,7 @@ def _draw_sets(
     n_perms = min(n_perms, len(counted))
     starts = range(0, len(counted) - n_perms + 1, max(n_perms, 1))
     sets = [replace(drawn, codes=drawn.codes[start : start + n_perms]) for start in starts]
-    donors = (
-        [find_donors(design.labellings.codes[0], each, batches, rng) for each in sets]
-        if with_donors
-        else None
-    )
+    donors = [find_donors(design.labellings.codes[0], each, batches, rng) for each in sets] if with_donors else None
     return sets, [counted[start : start + n_perms] for start in starts], donors
 
 

@@ -82,9 +82,7 @@ def rank_genes(
         ), scored
 
     contrasts, scored = zip(*map_threads(score, range(len(targets)), n_jobs), strict=True)
-    constants, strength = (
-        {name: [each[name][part] for each in scored] for name in permuted} for part in (0, 2)
-    )
+    constants, strength = ({name: [each[name][part] for each in scored] for name in permuted} for part in (0, 2))
     observed = Observed(summary, strata, int(non_zero.sum()), typical_variance, constants, strength)
     tested = test_by_permutation(source, design, observed, permuted, n_perms, seed, n_jobs)
 
@@ -110,9 +108,7 @@ def rank_genes(
         )
 
     list(map_threads(lambda contrast: contrast.subset, contrasts, n_jobs))  # Once, before methods share it.
-    finished = map_threads(
-        finish, [(column, name) for column in range(len(targets)) for name in methods], n_jobs
-    )
+    finished = map_threads(finish, [(column, name) for column in range(len(targets)) for name in methods], n_jobs)
     rankings = []
     for contrast in contrasts:
         means = np.where(contrast.summary["kept"] > 0, contrast.summary["kept_mean"] + level[:, None], np.nan)

@@ -33,11 +33,7 @@ def select_genes(
     More than two classes give their genes in turn, in the order in which they first appear.
     """
     n_classes = int(codes.max()) + 1
-    targets = (
-        np.array([1])
-        if n_classes == 2
-        else codes[np.sort(np.unique(codes, return_index=True)[1])].astype(int)
-    )
+    targets = np.array([1]) if n_classes == 2 else codes[np.sort(np.unique(codes, return_index=True)[1])].astype(int)
     needs = measures_for(methods)
     bytes_per_split = source.shape[1] * len(targets) * (200 + source.shape[0] // 256)
     step = max(1, _BATCH_BYTES // bytes_per_split)
@@ -56,10 +52,7 @@ def select_genes(
             )
             for column, target in enumerate(targets)
         ]
-        return [
-            _in_turn([_order(name, contrast)[:n_genes] for contrast in contrasts])[:n_genes]
-            for name in methods
-        ]
+        return [_in_turn([_order(name, contrast)[:n_genes] for contrast in contrasts])[:n_genes] for name in methods]
 
     def choose_batch(first: int) -> list[list[np.ndarray]]:
         labellings = Labellings(
@@ -67,9 +60,7 @@ def select_genes(
         )
         design = Design(labellings)
         on_block = partial(measure_block, design, needs, find_typical_variance(source, design, needs, n_jobs))
-        summary = join(
-            source.map_blocks(on_block, repeats=labellings.n_contrasts, n_jobs=n_jobs), paired=False
-        )
+        summary = join(source.map_blocks(on_block, repeats=labellings.n_contrasts, n_jobs=n_jobs), paired=False)
         return list(map_threads(partial(choose, labellings, summary), range(len(labellings.codes)), n_jobs))
 
     batches = with_progress(map(choose_batch, range(0, len(training), step)), len(training), description, len)

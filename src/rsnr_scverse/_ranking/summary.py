@@ -172,9 +172,7 @@ def measure(
         fields |= {"rank_sum": excess, "rank_sum_sd": sd} if "rank_sum" in needs else {}
         fields |= {"tie_break": excess * tied} if "tie_break" in needs else {}
     if "masks" in needs:
-        fields |= find_masks(
-            genes, design.labellings, fields.pop("core_low"), fields.pop("core_high")
-        )._asdict()
+        fields |= find_masks(genes, design.labellings, fields.pop("core_low"), fields.pop("core_high"))._asdict()
     return fields
 
 
@@ -199,9 +197,7 @@ def join(blocks: Iterable[Fields], *, paired: bool) -> Summary:
             n_words += len(fields["words"])
         for name, field in fields.items():
             parts.setdefault(name, []).append(field if name == "words" else field.swapaxes(0, 1))
-    return Summary(
-        {name: np.concatenate(parts.pop(name), axis=int(name != "words")) for name in list(parts)}, paired
-    )
+    return Summary({name: np.concatenate(parts.pop(name), axis=int(name != "words")) for name in list(parts)}, paired)
 
 
 def find_typical_variance(

@@ -44,9 +44,7 @@ class BetaFit(NamedTuple):
 
 
 @lean_kernel
-def moderate(
-    count: np.ndarray, mad: np.ndarray, typical: np.ndarray, first_pair: int, variance: np.ndarray
-) -> None:
+def moderate(count: np.ndarray, mad: np.ndarray, typical: np.ndarray, first_pair: int, variance: np.ndarray) -> None:
     """Fill in each pair's variance from its MADs: pooled, or the least inside the weights if `typical` is given.
 
     A scale from a few values often collapses, and clean values would be called outliers. So a small variance

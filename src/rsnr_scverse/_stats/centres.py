@@ -13,9 +13,7 @@ class SortedBatch:
         self._ordered = np.sort(values.T)
         self.size, self.present = len(values), np.count_nonzero(self._ordered == self._ordered, axis=1)
 
-    def quantile(
-        self, share: float, first: np.ndarray | int = 0, stop: np.ndarray | None = None
-    ) -> np.ndarray:
+    def quantile(self, share: float, first: np.ndarray | int = 0, stop: np.ndarray | None = None) -> np.ndarray:
         """Return a quantile of the present values, or of those between two positions."""
         last = np.maximum((self.present if stop is None else stop) - 1, 0)
         position = np.minimum(first + share * (last - first), last)

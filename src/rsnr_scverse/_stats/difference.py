@@ -32,9 +32,7 @@ class Difference:
         self.count, self.mean, self.variance, self.paired = count, mean, variance, paired
         parts = np.empty((6, *count.shape[:-1]))
         _compare(count.ravel(), mean.ravel(), variance.ravel(), paired, *parts.reshape(6, -1))
-        self.effect, self.df, self.pooled_variance, self.pooled_error, self.welch_error, self.welch_factor = (
-            parts
-        )
+        self.effect, self.df, self.pooled_variance, self.pooled_error, self.welch_error, self.welch_factor = parts
 
     @lazy
     def testable(self) -> np.ndarray:

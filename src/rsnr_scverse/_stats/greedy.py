@@ -13,9 +13,7 @@ def greedy_subset(masks: Masks, pos: np.ndarray, n_samples: int) -> np.ndarray:
     candidates = candidates[np.argsort(pos[candidates], kind="stable")]
     uncovered = np.full(-(-n_samples // 32), 2**32 - 1, np.uint32)
     taken = np.empty(len(candidates), np.int64)
-    n_taken = _take(
-        masks.words, masks.start[candidates], masks.length[candidates], gains[candidates], uncovered, taken
-    )
+    n_taken = _take(masks.words, masks.start[candidates], masks.length[candidates], gains[candidates], uncovered, taken)
     return candidates[taken[:n_taken]]
 
 

@@ -3,9 +3,7 @@
 import numpy as np
 
 
-def over_representation(
-    overlap: np.ndarray, set_size: np.ndarray, n_query: int, n_background: int
-) -> np.ndarray:
+def over_representation(overlap: np.ndarray, set_size: np.ndarray, n_query: int, n_background: int) -> np.ndarray:
     """Return the chance that `n_query` random genes share at least `overlap` with a set."""
     from scipy.stats import hypergeom
 

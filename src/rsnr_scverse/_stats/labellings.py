@@ -23,9 +23,7 @@ class Labellings:
 
     def class_sizes(self, batches: Any) -> np.ndarray:
         """Count batches × classes, which no permutation changes."""
-        cells = np.bincount(
-            batches * self.n_classes + self.codes[0], minlength=(batches.max() + 1) * self.n_classes
-        )
+        cells = np.bincount(batches * self.n_classes + self.codes[0], minlength=(batches.max() + 1) * self.n_classes)
         return cells.reshape(-1, self.n_classes)
 
     def for_genes(self, by_gene: np.ndarray) -> "Labellings":

@@ -14,9 +14,7 @@ def fit_variance_prior(variance: np.ndarray, df: np.ndarray) -> tuple[float, flo
     if len(variance) < 3:
         return 0.0, 0.0
     halves, which = np.unique(df / 2, return_inverse=True)
-    logs = (
-        np.log(np.maximum(variance, 1e-5 * np.median(variance))) + (np.log(halves) - digamma(halves))[which]
-    )
+    logs = np.log(np.maximum(variance, 1e-5 * np.median(variance))) + (np.log(halves) - digamma(halves))[which]
     excess = logs.var(ddof=1) - polygamma(1, halves)[which].mean()
     half_df = _invert_trigamma(excess) if excess > 2 / _MOST_DF else _MOST_DF / 2
     return float(np.exp(logs.mean() + digamma(half_df) - np.log(half_df))), 2 * half_df

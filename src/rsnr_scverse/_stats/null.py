@@ -56,9 +56,7 @@ class PooledNull:
         self._exceeding = np.zeros(len(observed), np.int64)
         # Shared nulls are also counted between the observed values, which may lie far apart.
         positive = self._observed[self._observed > 0]
-        between = (
-            np.geomspace(positive[len(positive) // 20], positive[-1], _STEPS) if len(positive) else positive
-        )
+        between = np.geomspace(positive[len(positive) // 20], positive[-1], _STEPS) if len(positive) else positive
         steps = np.union1d(self._observed, between.astype(np.float32))
         self._apart = apart if set(self._members) - apart else frozenset()
         self._of_all, self._of_apart = _SharedNull(steps), _SharedNull(steps)

@@ -141,11 +141,7 @@ def _cover(
                     last_stored_in[samples[i]] = gene + 1
                 for sample in range(n_samples):
                     code = labels[sample]
-                    hit = (
-                        (last_stored_in[sample] != gene + 1)
-                        & (code != left_out)
-                        & ((code == target) == zero_is_own)
-                    )
+                    hit = (last_stored_in[sample] != gene + 1) & (code != left_out) & ((code == target) == zero_is_own)
                     found[n_found] = sample
                     n_found += hit
                     n_own += hit * zero_is_own

@@ -81,9 +81,7 @@ def _count_distances(run: np.ndarray, limit: float) -> tuple[int, float, float]:
 
 
 @lean_kernel
-def _sn(
-    values: np.ndarray, start: np.ndarray, length: np.ndarray, scratch: np.ndarray, raw: np.ndarray
-) -> None:
+def _sn(values: np.ndarray, start: np.ndarray, length: np.ndarray, scratch: np.ndarray, raw: np.ndarray) -> None:
     for index in range(len(start)):
         run = window(values, start[index], length[index])
         n, half, first = len(run), len(run) // 2 + 1, 0

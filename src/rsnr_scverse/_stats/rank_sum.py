@@ -90,8 +90,6 @@ def _rank(
                 seen += used
             for column, target in enumerate(targets):
                 contrast = labelling * len(targets) + column
-                excess[gene, contrast] = (
-                    by_class[target, 0] + by_class[target, 1] * (n_used - 2 * n_positive)
-                ) / 2
+                excess[gene, contrast] = (by_class[target, 0] + by_class[target, 1] * (n_used - 2 * n_positive)) / 2
                 ties[gene, contrast] = 3 * tie_term + float(n_zeros) ** 3 - n_zeros
                 n_ranked[gene, contrast] = n_used + n_zeros - paired

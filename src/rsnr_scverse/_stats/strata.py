@@ -33,9 +33,7 @@ def mostly_untied(strata: np.ndarray) -> frozenset[int]:
 
 
 @lean_kernel
-def _largest_ties(
-    start: np.ndarray, first_missing: np.ndarray, values: np.ndarray, largest: np.ndarray
-) -> None:
+def _largest_ties(start: np.ndarray, first_missing: np.ndarray, values: np.ndarray, largest: np.ndarray) -> None:
     for gene in range(len(largest)):
         present = values[start[gene] : first_missing[gene]]
         longest, i = max(largest[gene], 1), 0

@@ -18,9 +18,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             warnings.showwarning = lambda message, *_, **__: print(f"Note: {message}", file=sys.stderr)
             run(options)
     except (ValueError, KeyError, TypeError, OSError) as error:
-        print(
-            f"rsnr-scverse: error: {error.args[0] if isinstance(error, KeyError) else error}", file=sys.stderr
-        )
+        print(f"rsnr-scverse: error: {error.args[0] if isinstance(error, KeyError) else error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         print("rsnr-scverse: interrupted.", file=sys.stderr)

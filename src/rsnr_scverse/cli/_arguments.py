@@ -7,9 +7,7 @@ from pathlib import Path
 
 def build_parser() -> ArgumentParser:
     """Build the parser. Options that are not given are left out, so that the functions' defaults hold."""
-    parser = ArgumentParser(
-        prog="rsnr-scverse", description="Outlier-robust gene selection and classification."
-    )
+    parser = ArgumentParser(prog="rsnr-scverse", description="Outlier-robust gene selection and classification.")
     parser.add_argument("--version", action="version", version=version("rsnr-scverse"))
     summary = "Rank genes, estimate the classification error, and write tables and figures."
     commands = parser.add_subparsers(dest="command", required=True)

@@ -26,14 +26,10 @@ def check_folder(folder: Path, inputs: list[Path | None]) -> None:
             raise ValueError(f"--out {folder} lies inside the input {source}. Choose another folder.")
         for target in (folder / name for name in _RANKING_FILES + _CV_FILES):
             if target.exists() and target.samefile(source):
-                raise ValueError(
-                    f"Writing {target} would overwrite the input {source}. Choose another --out."
-                )
+                raise ValueError(f"Writing {target} would overwrite the input {source}. Choose another --out.")
 
 
-def write_results(
-    adata: anndata.AnnData, folder: Path, symbols: str | None, *, classified: bool
-) -> list[str]:
+def write_results(adata: anndata.AnnData, folder: Path, symbols: str | None, *, classified: bool) -> list[str]:
     """Write all files under temporary names, and only then put them in place of an earlier run's."""
     methods = list(adata.uns["rank_genes_robust"]["params"]["methods"])
     writers: list[Callable[[Path], None]] = [

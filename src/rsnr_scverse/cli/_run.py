@@ -107,9 +107,8 @@ def _normalize(adata: AnnData, options: Namespace) -> None:
     else:
         pp.normalize_counts(adata)
         where = "the layer 'counts' keeps them"
-    print(
-        f"These are raw counts: {'rounded, ' if estimated else ''}normalised by median-of-ratios size factors and logged; {where}."
-    )
+    steps = f"{'rounded, ' if estimated else ''}normalised by median-of-ratios size factors and logged"
+    print(f"These are raw counts: {steps}; {where}.")
 
 
 def _classify(adata: AnnData, options: Namespace) -> bool:
@@ -143,9 +142,7 @@ def _print_ranking(adata: AnnData, symbols: str | None) -> None:
         "pvals_adj",
     ]
     for (method, group, reference), rows in table.groupby(["method", "group", "reference"], sort=False):
-        significant = (
-            f": {(rows['pvals_adj'] < 0.05).sum():,} genes at FDR 0.05" if rows["pvals"].notna().any() else ""
-        )
+        significant = f": {(rows['pvals_adj'] < 0.05).sum():,} genes at FDR 0.05" if rows["pvals"].notna().any() else ""
         print(f"\n{group} vs {reference}, by {method}{significant}")
         print(rows[columns].head(_TOP_GENES).to_string(index=False, float_format="{:.3g}".format, na_rep="-"))
 
@@ -153,7 +150,5 @@ def _print_ranking(adata: AnnData, symbols: str | None) -> None:
 def _print_errors(adata: AnnData) -> None:
     summary = get.cv_summary(adata)
     errors = summary.pivot_table("error", ["method", "n_genes"], "classifier", sort=False, observed=True)
-    print(
-        f"\nCross-validated error (always naming the largest class: {summary['baseline_error'].iloc[0]:.3f})"
-    )
+    print(f"\nCross-validated error (always naming the largest class: {summary['baseline_error'].iloc[0]:.3f})")
     print(errors.to_string(float_format="{:.3f}".format))

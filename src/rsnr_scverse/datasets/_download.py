@@ -44,9 +44,7 @@ def fetch(name: str) -> Path:
     if path.exists():
         # pooch would overwrite it, but in a folder of the user's choice it may be the user's own file.
         if hashlib.sha256(path.read_bytes()).hexdigest() != sha256:
-            raise ValueError(
-                f"{path} is not the published file: its SHA-256 differs. Move it away to get {url}."
-            )
+            raise ValueError(f"{path} is not the published file: its SHA-256 differs. Move it away to get {url}.")
         return path
     try:
         downloader = pooch.HTTPDownloader(progressbar=settings.progress, timeout=30)

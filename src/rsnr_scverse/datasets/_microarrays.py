@@ -44,15 +44,11 @@ def colon() -> AnnData:
             "label": pd.Categorical(np.where(is_tumor, "tumor", "normal")),
             "patient": pd.Categorical([f"P{patient:02}" for patient in patients]),
         },
-        index=[
-            f"{'T' if tumor else 'N'}{patient}" for tumor, patient in zip(is_tumor, patients, strict=True)
-        ],
+        index=[f"{'T' if tumor else 'N'}{patient}" for tumor, patient in zip(is_tumor, patients, strict=True)],
     )
     # R turned the controls' padding into dots, and numbered the repeated IDs.
     ids = source.var_names.str.replace(r"\.{2,}\d*$|(?<=\d)\.\d$", "", regex=True)
-    var = pd.DataFrame(
-        {"hsa_id": ids, "is_control": ~ids.str.contains(".", regex=False)}, index=unique_names(ids)
-    )
+    var = pd.DataFrame({"hsa_id": ids, "is_control": ~ids.str.contains(".", regex=False)}, index=unique_names(ids))
     return _dataset(source.X, obs, var, "Alon et al. (1999) PNAS 96:6745-6750", "Affymetrix Hum6000")
 
 
@@ -155,9 +151,7 @@ def tumorc() -> AnnData:
     # The file has an underscore where the array's control probes have a slash.
     probes = [re.sub(r"^(AFFX-H\w+?)_(?=[A-Z]\d{5}_)", r"\1/", probe) for probe in probes]
     table = np.loadtxt(rows.split(), delimiter=",", quotechar="'")
-    obs = _numbered_samples(
-        "tumorc", pd.Categorical.from_codes(table[:, -1].astype(int), ["survived", "died"])
-    )
+    obs = _numbered_samples("tumorc", pd.Categorical.from_codes(table[:, -1].astype(int), ["survived", "died"]))
     return _hu6800(table[:, :-1], obs, probes, "Pomeroy et al. (2002) Nature 415:436-442")
 
 
@@ -177,15 +171,11 @@ def _hu6800(values: np.ndarray, obs: pd.DataFrame, probes: Iterable[str], citati
     ids = pd.Index(list(probes))
     # Most probe IDs are built on a GenBank accession, by which pp.annotate_genes can find the gene.
     accessions = pd.Categorical(ids.str.extract(r"^([A-Z]\d{5}|[A-Z]{2}\d{6})_", expand=False))
-    var = pd.DataFrame(
-        {"accession": accessions, "is_control": ids.str.startswith(("AFFX", "hum_alu"))}, index=ids
-    )
+    var = pd.DataFrame({"accession": accessions, "is_control": ids.str.startswith(("AFFX", "hum_alu"))}, index=ids)
     return _dataset(values.astype(np.float32), obs, var, citation, "Affymetrix Hu6800")
 
 
-def _dataset(
-    values: np.ndarray, obs: pd.DataFrame, var: pd.DataFrame, citation: str, platform: str
-) -> AnnData:
+def _dataset(values: np.ndarray, obs: pd.DataFrame, var: pd.DataFrame, citation: str, platform: str) -> AnnData:
     adata = AnnData(
         np.ascontiguousarray(values), obs, var, uns={"source": {"citation": citation, "platform": platform}}
     )

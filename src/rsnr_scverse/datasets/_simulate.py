@@ -68,9 +68,7 @@ def simulate_rsnr(
     for gene in np.argsort(-importance, kind="stable")[: min(5, n_informative)]:
         outlier[generator.choice(n_samples, round(outlier_fraction * n_samples), replace=False), gene] = True
     values[outlier] = generator.normal(20, 60, outlier.sum())
-    adata = _assemble(
-        values, is_case, outlier, {"informative": coefficients != 0, "coefficient": coefficients}
-    )
+    adata = _assemble(values, is_case, outlier, {"informative": coefficients != 0, "coefficient": coefficients})
     record_scale(adata, "linear")
     return adata
 
@@ -123,16 +121,12 @@ def simulate_robust_sam(
     _check_shape(2 * check_count(n_per_class, "n_per_class", 2), n_genes, n_informative)
     check_fraction(outlier_fraction, "outlier_fraction")
     if not (np.isfinite(effect) and 0 < noise_variance < np.inf):
-        raise ValueError(
-            f"effect must be finite and noise_variance above 0, not {effect} and {noise_variance}."
-        )
+        raise ValueError(f"effect must be finite and noise_variance above 0, not {effect} and {noise_variance}.")
     generator = np.random.default_rng(rng)
     is_case = np.repeat([False, True], n_per_class)
     is_test = np.tile(np.arange(n_per_class) >= n_per_class / 2, 2)
     effects = np.zeros(n_genes)
-    effects[generator.choice(n_genes, n_informative, replace=False)] = np.resize(
-        [effect, -effect], n_informative
-    )
+    effects[generator.choice(n_genes, n_informative, replace=False)] = np.resize([effect, -effect], n_informative)
     values = generator.normal(2, np.sqrt(noise_variance), (len(is_case), n_genes))
     values[is_case] += np.minimum(effects, 0)
     values[~is_case] -= np.maximum(effects, 0)
@@ -159,9 +153,7 @@ def _check_shape(n_samples: int, n_genes: int, n_informative: int) -> None:
         raise ValueError(f"{n_samples:,} × {n_genes:,} is more than {MOST_VALUES:,} values. Ask for fewer.")
 
 
-def _assemble(
-    values: np.ndarray, is_case: np.ndarray, outlier: np.ndarray, var: dict[str, np.ndarray]
-) -> AnnData:
+def _assemble(values: np.ndarray, is_case: np.ndarray, outlier: np.ndarray, var: dict[str, np.ndarray]) -> AnnData:
     label = pd.Categorical.from_codes(is_case.astype(int), ["control", "case"])
     return AnnData(
         values,

@@ -47,9 +47,7 @@ def contaminate(
         raise ValueError(f"size must be the least and the greatest move, such as (5, 15), not {size!r}.")
     matrix = choose_matrix(adata, layer, use_raw=False)[0]
     if adata.isbacked or not (sparse.issparse(matrix) or isinstance(matrix, np.ndarray)):
-        raise TypeError(
-            f"contaminate needs values in memory, not {type(matrix).__name__}. Use adata.to_memory()."
-        )
+        raise TypeError(f"contaminate needs values in memory, not {type(matrix).__name__}. Use adata.to_memory().")
     if not 0 < adata.n_obs * adata.n_vars <= MOST_VALUES:
         raise ValueError(f"contaminate takes 1 to {MOST_VALUES:,} values, not {adata.shape}. Take a subset.")
     generator = np.random.default_rng(rng)
@@ -84,7 +82,5 @@ def _draw_moves(
     spread = np.ma.masked_array(values, ~present).std(axis=0).filled(0)
     rows, genes = np.nonzero((generator.random(values.shape) < fraction) & present)
     moves = np.zeros(values.shape)
-    moves[rows, genes] = (
-        generator.choice([-1, 1], len(rows)) * generator.uniform(*size, len(rows)) * spread[genes]
-    )
+    moves[rows, genes] = generator.choice([-1, 1], len(rows)) * generator.uniform(*size, len(rows)) * spread[genes]
     return moves

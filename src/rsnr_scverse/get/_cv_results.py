@@ -109,7 +109,5 @@ def cv_summary(adata: AnnData, *, confidence: float = 0.95, key: str = "classify
     if stored.params["auto"]:
         table["n_genes_chosen"] = by_setting["n_genes"].median().to_numpy()
     if "positive" in stored.params:
-        table.attrs["positive"] = stored.classes[
-            list(stored.entry["classes"]).index(stored.params["positive"])
-        ]
+        table.attrs["positive"] = stored.classes[list(stored.entry["classes"]).index(stored.params["positive"])]
     return table

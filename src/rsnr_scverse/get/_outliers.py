@@ -50,9 +50,7 @@ def outliers(
     check_choice(by, ("value", "gene", "sample"), "by")
     stored = RankingEntry(adata, key)
     labels = stored.entry["samples"]["label"]
-    samples = pd.DataFrame(
-        {"sample": labels.index, "group": labels.cat.rename_categories(stored.names).array}
-    )
+    samples = pd.DataFrame({"sample": labels.index, "group": labels.cat.rename_categories(stored.names).array})
     genes = pd.DataFrame({"names": stored.genes})
     judged = np.ones(len(samples), bool)
     if len(stored.names) > 2 and stored.params["reference"] == "rest":
@@ -61,8 +59,7 @@ def outliers(
     found = found[stored.gene_present[found["gene"]]].sort_values(["gene", "sample"])
     if by == "value":
         parts = [
-            frame.iloc[found[name]].reset_index(drop=True)
-            for frame, name in ((genes, "gene"), (samples, "sample"))
+            frame.iloc[found[name]].reset_index(drop=True) for frame, name in ((genes, "gene"), (samples, "sample"))
         ]
         table = pd.concat(parts, axis=1).assign(direction=np.where(found["high"], "high", "low"))
         return stored.with_symbols(table, gene_symbols)

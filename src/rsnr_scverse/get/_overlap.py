@@ -68,9 +68,7 @@ def overlap(
     table = top.drop_duplicates(["group", "names"])[identity].reset_index(drop=True)
     genes = pd.MultiIndex.from_frame(table[["group", "names"]])
     for method in methods:
-        table[method] = genes.isin(
-            pd.MultiIndex.from_frame(top.loc[top["method"] == method, ["group", "names"]])
-        )
+        table[method] = genes.isin(pd.MultiIndex.from_frame(top.loc[top["method"] == method, ["group", "names"]]))
     table["n_methods"] = table[methods].sum(axis=1)
     table["only"] = table[methods].idxmax(axis=1).where(table["n_methods"] == 1)
     return table if only is None else table[table["only"] == only].reset_index(drop=True)

@@ -60,9 +60,7 @@ def ranking(
     """
     stored = RankingEntry(adata, key)
     if n_genes is not None and check_count(n_genes, "n_genes", 1) > len(stored.genes):
-        raise ValueError(
-            f"n_genes={n_genes:,} is more than the {len(stored.genes):,} genes ranked. Ask for fewer."
-        )
+        raise ValueError(f"n_genes={n_genes:,} is more than the {len(stored.genes):,} genes ranked. Ask for fewer.")
     parts = []
     for name in stored.choose_methods(method):
         for table in stored.tables(name, group):
@@ -72,9 +70,7 @@ def ranking(
                 keep &= _filled(table, "pvals_adj", remedy) < pval_cutoff
             for bound, sign in ((log2fc_min, 1), (log2fc_max, -1)):
                 if bound is not None:
-                    keep &= (
-                        sign * _filled(table, "logfoldchanges", stored.params["scale_reason"]) > sign * bound
-                    )
+                    keep &= sign * _filled(table, "logfoldchanges", stored.params["scale_reason"]) > sign * bound
             parts.append(table[keep].sort_values("rank").iloc[:n_genes])
     return stored.with_symbols(pd.concat(parts, ignore_index=True).drop(columns="expected"), gene_symbols)
 

@@ -38,7 +38,7 @@ class RankingEntry:
         if not present.any():
             raise ValueError(
                 f"None of the genes ranked in adata.uns[{self._key!r}] ({listed(self.genes, 3)}) is in var_names. "
-                "If they were renamed, run tl.rank_genes_robust again; gene_symbols= shows other names without that."
+                "If they were renamed, run tl.rank_genes_robust again; gene_symbols= shows other names."
             )
         if not present.all():
             warn(
@@ -58,16 +58,12 @@ class RankingEntry:
             now = now.iloc[rows]
         else:
             now = now[~now.index.duplicated(keep=False)].reindex(stored.index)
-        added = self.params["paired_by"] is None and obs[groupby].isin(now.dropna().unique()).sum() > len(
-            stored
-        )
+        added = self.params["paired_by"] is None and obs[groupby].isin(now.dropna().unique()).sum() > len(stored)
         pairs = pd.DataFrame({"then": stored.array, "now": now.array}).dropna().drop_duplicates().astype(str)
         renamed = same | dict(zip(pairs["then"], pairs["now"], strict=True))
         consistent = pairs["then"].is_unique and len(set(renamed.values())) == len(same)
         if not consistent or added or now.isna().any():
-            change = (
-                "were added, removed or renamed" if consistent else f"changed their class in obs[{groupby!r}]"
-            )
+            change = "were added, removed or renamed" if consistent else f"changed their class in obs[{groupby!r}]"
             warn(
                 f"Samples {change} since adata.uns[{self._key!r}] was computed. It still describes the original "
                 f"{len(stored):,} samples; run tl.rank_genes_robust again to renew it."
@@ -76,9 +72,7 @@ class RankingEntry:
 
     def choose_methods(self, method: str | Sequence[str] | None) -> list[str]:
         """Return the methods asked for, by default the lead."""
-        methods = (
-            self.methods[:1] if method is None else [method] if isinstance(method, str) else list(method)
-        )
+        methods = self.methods[:1] if method is None else [method] if isinstance(method, str) else list(method)
         for name in methods or [""]:
             check_choice(name, self.methods, "method")
         return methods

@@ -62,9 +62,7 @@ def stability(
     names = pd.Series(stored.entry["genes"], index=stored.entry["genes"], dtype=object)
     if gene_symbols is not None:
         var = adata.raw.var if stored.params["use_raw"] and adata.raw is not None else adata.var
-        symbols = (
-            read_column(var, gene_symbols, "var")[~var.index.duplicated()].astype(object).reindex(names.index)
-        )
+        symbols = read_column(var, gene_symbols, "var")[~var.index.duplicated()].astype(object).reindex(names.index)
         names = symbols.where(symbols.notna(), names)
     n_splits = len(stored.entry["splits"])
     sizes = stored.entry["results"]["n_genes"].to_numpy().reshape(-1, n_splits)

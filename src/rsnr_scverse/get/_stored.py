@@ -24,9 +24,7 @@ def stored_entry(adata: AnnData, key: str, tool: str) -> Mapping[str, Any]:
         remedy = f"Pass one of {listed(keys)} as key." if keys else f"Run rs.tl.{tool} first."
         raise KeyError(f"adata.uns[{key!r}] holds no result of tl.{tool}. {remedy}")
     if entry["params"]["schema"] > NEWEST_SCHEMA:
-        raise ValueError(
-            f"adata.uns[{key!r}] was written by a newer rsnr_scverse. Upgrade the package to read it."
-        )
+        raise ValueError(f"adata.uns[{key!r}] was written by a newer rsnr_scverse. Upgrade the package to read it.")
     return entry
 
 

@@ -37,9 +37,7 @@ class NumberStyle:
     missing: tuple[str, ...] = ()
 
 
-def infer_style(
-    cells: Iterable[str], usual: str | None, stated: str | None, missing: tuple[str, ...]
-) -> NumberStyle:
+def infer_style(cells: Iterable[str], usual: str | None, stated: str | None, missing: tuple[str, ...]) -> NumberStyle:
     """Settle the decimal mark from example cells, or else by the usual one."""
     if stated is not None:
         return NumberStyle(stated, True, missing)

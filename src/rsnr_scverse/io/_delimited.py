@@ -79,9 +79,7 @@ def text_grid(lines: Iterator[str], options: Options) -> Grid:
     return replace(grid, usual_decimal={",": ".", ";": ","}.get(delimiter))
 
 
-def grid_under(
-    header: list[str], lines: Iterator[str], delimiter: str = "\t", start: list[str] | None = None
-) -> Grid:
+def grid_under(header: list[str], lines: Iterator[str], delimiter: str = "\t", start: list[str] | None = None) -> Grid:
     """Make a grid of the lines under a known header, of which `start` have been taken already."""
     start = start or _first_lines(lines)
     preview = preview_under(header, split_cells("".join(start), delimiter))

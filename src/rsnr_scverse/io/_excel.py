@@ -37,9 +37,7 @@ def excel_grid(path: Path, options: Options, *, other_sheet: bool = False) -> It
             check_choice(options.sheet, names, "sheet")
         in_order = sorted(names, key=lambda name: name != options.sheet)
         sheets = (workbook.get_sheet_by_name(name, load_merged_cells=False) for name in in_order)
-        tables = (
-            sheet for sheet in sheets if sheet.name == options.sheet or min(sheet.height, sheet.width) > 1
-        )
+        tables = (sheet for sheet in sheets if sheet.name == options.sheet or min(sheet.height, sheet.width) > 1)
         sheet = next(islice(tables, int(other_sheet), None), None)
     except (CalamineError, zipfile.BadZipFile, zlib.error) as error:
         raise ValueError(

@@ -111,9 +111,7 @@ def read_matrix_file(path: Path, file_format: str, options: Options) -> Matrix:
     if file_format == "GCT":
         return read_gct(path, options)
     if file_format == "CLS":
-        raise ValueError(
-            "It is a CLS file, which has labels only. Read the GCT file and pass this one as obs=."
-        )
+        raise ValueError("It is a CLS file, which has labels only. Read the GCT file and pass this one as obs=.")
     with (excel_grid if file_format == "xlsx" else _text_grid)(path, options) as grid:
         return read_table(grid, path, options)
 

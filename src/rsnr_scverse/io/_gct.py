@@ -34,8 +34,7 @@ def read_gct(path: Path, options: Options) -> Matrix:
         _check_count(len(header) - first, n_samples, "samples")
         style = NumberStyle(missing=options.missing)
         fields = [
-            fit_row(split_cells(line, "\t")[0], header)
-            for _, line in zip(range(n_sample_fields), lines, strict=False)
+            fit_row(split_cells(line, "\t")[0], header) for _, line in zip(range(n_sample_fields), lines, strict=False)
         ]
         samples = [(row[0], annotation_column(row[0], row[first:], style)) for row in fields if row]
         grid = grid_under(header, stream)

@@ -35,9 +35,7 @@ def read_series(path: Path, options: Options) -> Matrix:
                 f"from the supplementary files ({listed(files, 5)}) or NCBI's counts from its GEO page, and "
                 f"read that with obs={path.name!r} to add the samples' characteristics."
             )
-        matrix = read_values(
-            grid, 0, [], [column for column in range(1, len(header)) if header[column]], options
-        )
+        matrix = read_values(grid, 0, [], [column for column in range(1, len(header)) if header[column]], options)
     samples = _samples(fields, options)
     if not samples.index.equals(matrix.columns.index):
         raise ValueError("The table's columns differ from the line !Sample_geo_accession. Download it again.")

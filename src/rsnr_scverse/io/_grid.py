@@ -102,12 +102,8 @@ def _is_header(row: list[str], data: list[str]) -> bool:
         return True
     if ID_NAME.fullmatch(row[0]) and not ID_NAME.fullmatch(data[0]):
         return True
-    above_numbers = [
-        name for name, cell in zip(row[1:], data[1:], strict=False) if NUMBER_LIKE.fullmatch(cell)
-    ]
-    return bool(above_numbers) and not any(
-        NUMBER_LIKE.fullmatch(name) or name in MISSING for name in above_numbers
-    )
+    above_numbers = [name for name, cell in zip(row[1:], data[1:], strict=False) if NUMBER_LIKE.fullmatch(cell)]
+    return bool(above_numbers) and not any(NUMBER_LIKE.fullmatch(name) or name in MISSING for name in above_numbers)
 
 
 def preview_under(header: list[str], rows: Iterable[list[str]]) -> list[list[str]]:

@@ -62,9 +62,7 @@ def choose_object(root: RValue, name: str | None, *kinds: Callable[[RValue], boo
     if name is None and any(is_kind(root) for is_kind in kinds):
         return root
     members = root.items() if root.kind in ("LIST", "VEC") else []
-    objects = dict(
-        zip(unique_names(key or str(n) for n, (key, _) in enumerate(members, 1)), members, strict=True)
-    )
+    objects = dict(zip(unique_names(key or str(n) for n, (key, _) in enumerate(members, 1)), members, strict=True))
     if name is not None:
         check_choice(name, objects, "R object")
         return choose_object(objects[name][1], None, *kinds)
@@ -134,9 +132,7 @@ def _assemble(
     for axis, (frame, ids) in enumerate((genes, samples)):
         ids = ids or dimnames(stored[main], axis) or row_names(frame) or _numbered(values.shape[axis])
         if len(ids) != values.shape[axis]:
-            raise ValueError(
-                f"The object has {len(ids)} IDs for a matrix of shape {values.shape}. Repair it in R."
-            )
+            raise ValueError(f"The object has {len(ids)} IDs for a matrix of shape {values.shape}. Repair it in R.")
         frames.append(read_frame(frame, ids))
     layers = {
         name: values.copy() if name == main else read_matrix(value, options)
@@ -169,9 +165,7 @@ def _summarized_experiment(value: RValue, options: Options) -> Matrix:
     assays = holder.attribute("data") or holder.member(".->data") or holder.member("data") or holder
     ranges = value.attribute("rowRanges") or value.attribute("rowData")
     gene_ids = (
-        value.attribute("NAMES")
-        or ranges.attribute("ranges", "NAMES")
-        or ranges.attribute("partitioning", "NAMES")
+        value.attribute("NAMES") or ranges.attribute("ranges", "NAMES") or ranges.attribute("partitioning", "NAMES")
     )
     genes = (ranges or value).attribute("elementMetadata")
     samples = value.attribute("colData")
@@ -210,9 +204,7 @@ def _positions(ranges: RValue) -> pd.DataFrame:
 
 def _limma_list(value: RValue, options: Options) -> Matrix:
     main, samples, scale = next(LIMMA_LISTS[name] for name in value.classes if name in LIMMA_LISTS)
-    assays = [
-        (name, part) for name, part in value.items() if is_matrix(part) and name not in (main, "design")
-    ]
+    assays = [(name, part) for name, part in value.items() if is_matrix(part) and name not in (main, "design")]
     assays = [(main, value.member(main)), *assays, *value.member("other").items()]
     matrix = _assemble(assays, options, (value.member("genes"), []), (value.member(samples), []))
     matrix.scale = scale if options.assay in (None, main) else None
@@ -248,9 +240,7 @@ def _plain_frame(value: RValue, options: Options) -> Matrix:
     annotations: list[tuple[str, Any]] = []
     for position, (name, column) in enumerate(columns):
         describes = (
-            name in options.annotation
-            or is_annotation_name(name)
-            or (position == 0 and ID_NAME.fullmatch(name))
+            name in options.annotation or is_annotation_name(name) or (position == 0 and ID_NAME.fullmatch(name))
         )
         all_missing = column.dtype.kind == "b" and pd.isna(column).all()  # R's NA alone is logical
         is_numeric = (column.dtype.kind in "iuf" or all_missing) and not describes
@@ -266,8 +256,6 @@ def _plain_frame(value: RValue, options: Options) -> Matrix:
                 ids = ["" if pd.isna(cell) else cell_text(cell) for cell in column]
                 del annotations[position]
                 break
-    values = np.stack(
-        [pd.Series(column).to_numpy(np.float64, na_value=np.nan) for _, column in numeric], axis=1
-    )
+    values = np.stack([pd.Series(column).to_numpy(np.float64, na_value=np.nan) for _, column in numeric], axis=1)
     rows = frame_of(annotations, ids or _numbered(n_rows))
     return Matrix(values, rows, frame_of([], [name for name, _ in numeric]))

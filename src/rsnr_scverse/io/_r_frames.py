@@ -33,9 +33,7 @@ def read_matrix(value: RValue, options: Options) -> Any:
     """Convert a value that `is_matrix`."""
     if value.kind != "S4":
         return value.numbers().reshape(value.attribute("dim").numbers().astype(int), order="F")
-    data, rows, columns, pointers, sizes = (
-        value.attribute(slot).numbers() for slot in ("x", "i", "j", "p", "Dim")
-    )
+    data, rows, columns, pointers, sizes = (value.attribute(slot).numbers() for slot in ("x", "i", "j", "p", "Dim"))
     shape = tuple(sizes.tolist())
     options.check_size(BYTES_PER_ID * sum(shape))
     if "dgeMatrix" in value.classes:
@@ -72,9 +70,7 @@ def frame_columns(frame: RValue, n_rows: int, depth: int = 0) -> Iterator[tuple[
     """Yield the columns, with nested frames and matrices flattened as R's `as.data.frame` does."""
     for name, value in frame.items():
         if is_frame(value) and depth < DEEPEST_NESTING:
-            yield from (
-                (f"{name}.{inner}", column) for inner, column in frame_columns(value, n_rows, depth + 1)
-            )
+            yield from ((f"{name}.{inner}", column) for inner, column in frame_columns(value, n_rows, depth + 1))
         elif is_matrix(value) and value.kind != "S4":
             columns = read_matrix(value, Options()).T
             inner_names = dimnames(value, 1) or range(1, len(columns) + 1)
@@ -112,9 +108,7 @@ def read_vector(value: RValue) -> Any:
         return text_column([";".join(member.names()) or None for _, member in value.items()])
     if (joined := value.attribute("unlistData")).kind in ("STR", "INT", "REAL"):
         members, ends = joined.names(), value.attribute("partitioning", "end").numbers().tolist()
-        return text_column(
-            [";".join(members[start:end]) or None for start, end in zip([0, *ends], ends, strict=False)]
-        )
+        return text_column([";".join(members[start:end]) or None for start, end in zip([0, *ends], ends, strict=False)])
     return None
 
 
@@ -125,6 +119,4 @@ def _factor(value: RValue) -> pd.Categorical:
     code_of = {level: code for code, level in enumerate(categories)}
     codes = np.array([-1, *(-1 if level is None else code_of[level] for level in levels)])
     stored = np.nan_to_num(value.numbers()).astype(np.intp)
-    return pd.Categorical.from_codes(
-        codes[stored], pd.Index(list(categories)), ordered="ordered" in value.classes
-    )
+    return pd.Categorical.from_codes(codes[stored], pd.Index(list(categories)), ordered="ordered" in value.classes)

@@ -112,9 +112,7 @@ def _vector(values: Any) -> Node:
         )
     if kind in "iuf":
         return Node(DOUBLE, column.to_numpy(np.float64, na_value=np.nan))
-    return Node(
-        STRINGS, [None if absent else str(cell) for cell, absent in zip(column, column.isna(), strict=True)]
-    )
+    return Node(STRINGS, [None if absent else str(cell) for cell, absent in zip(column, column.isna(), strict=True)])
 
 
 def _strings(values: Iterable[object]) -> Node:
@@ -147,9 +145,7 @@ def _write(stream: BufferedIOBase, value: object) -> None:
             _write(stream, element)
     else:
         for start in range(0, len(node.elements), VALUES_PER_WRITE):
-            part = node.elements[start : start + VALUES_PER_WRITE].astype(
-                ">f8" if node.kind == DOUBLE else ">i4"
-            )
+            part = node.elements[start : start + VALUES_PER_WRITE].astype(">f8" if node.kind == DOUBLE else ">i4")
             if node.kind == DOUBLE:
                 part.view(">u8")[np.isnan(part)] = NA_DOUBLE_BITS
             stream.write(part.tobytes())

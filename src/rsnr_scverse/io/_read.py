@@ -103,12 +103,8 @@ def read(
     try:
         codecs.lookup(encoding)
     except LookupError:
-        raise ValueError(
-            f"Unknown encoding {encoding!r}. Usual ones are 'utf-8', 'cp1252' and 'utf-16'."
-        ) from None
-    options = Options(
-        _texts(annotation), _texts(missing), decimal, encoding, sheet, object_name, assay, max_gb
-    )
+        raise ValueError(f"Unknown encoding {encoding!r}. Usual ones are 'utf-8', 'cp1252' and 'utf-16'.") from None
+    options = Options(_texts(annotation), _texts(missing), decimal, encoding, sheet, object_name, assay, max_gb)
     samples: Samples | None = None
     if isinstance(obs, pd.DataFrame):
         samples = SampleTable.from_frame(obs)
@@ -121,9 +117,7 @@ def read(
         given = vars(options) | {"backed": backed}
         for name, formats in APPLIES_TO.items():
             if given[name] and file_format not in formats:
-                raise ValueError(
-                    f"{name}= applies to {' and '.join(formats)} files, but this is {file_format}."
-                )
+                raise ValueError(f"{name}= applies to {' and '.join(formats)} files, but this is {file_format}.")
         if file_format in ("h5ad", "zarr"):
             adata = (read_h5ad if file_format == "h5ad" else read_zarr)(file, options, backed)
             adata.obs = _annotated(adata.obs, samples)

@@ -28,9 +28,7 @@ class SampleTable:
         texts = [(name, [row[position] for row in rows]) for position, name in enumerate(grid.header)]
         texts = [(name, cells) for name, cells in texts if name or any(cells)]
         if not rows or len(texts) < 2:
-            raise ValueError(
-                "A sample table needs a column of IDs and at least one more, under a header line."
-            )
+            raise ValueError("A sample table needs a column of IDs and at least one more, under a header line.")
         names = unique_names(name for name, _ in texts)
         if not texts[0][0]:
             names[0] = ""
@@ -69,9 +67,7 @@ class SampleTable:
     def share_found(self, ids: pd.Index) -> float:
         """Return the largest share of these IDs that one column holds."""
         wanted = set(ids)
-        return max(len(wanted.intersection(cells)) for cells in self.id_candidates.values()) / max(
-            len(wanted), 1
-        )
+        return max(len(wanted.intersection(cells)) for cells in self.id_candidates.values()) / max(len(wanted), 1)
 
     def joined_to(self, samples: pd.DataFrame) -> pd.DataFrame:
         """Add the table's columns to the samples. Rows for other samples are left out."""
@@ -82,9 +78,7 @@ class SampleTable:
         used = ids.isin(samples.index)
         if ids[used].has_duplicates:
             repeated = ids[used][ids[used].duplicated()].unique()
-            raise ValueError(
-                f"The sample table has several rows for {listed(repeated, 5)}. Keep one for each sample."
-            )
+            raise ValueError(f"The sample table has several rows for {listed(repeated, 5)}. Keep one for each sample.")
         rows = np.flatnonzero(used)[ids[used].get_indexer(samples.index)]
         added = self.columns.iloc[rows].set_axis(samples.index)
         if name == next(iter(self.id_candidates)):
@@ -97,9 +91,7 @@ class SampleTable:
         cells = self.id_candidates[name]
         lacking = ids[~ids.isin(cells)]
         if self.first_line and set(lacking) <= set(self.first_line):
-            return (
-                f"The sample table's first line is the sample {listed(lacking)}. Add a header line above it."
-            )
+            return f"The sample table's first line is the sample {listed(lacking)}. Add a header line above it."
         where = f"column {name!r}" if name else "row names"
         return (
             f"{len(lacking):,} of the matrix's {len(ids):,} sample IDs are not in the sample table. "

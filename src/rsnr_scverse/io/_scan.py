@@ -25,9 +25,7 @@ def scan_block(
     places, offsets = np.empty(most_cells, np.int64), np.empty(most_cells + 1, np.int32)
     offsets[0] = 0
     characters = np.empty_like(data)
-    n_rows, n_other = _scan(
-        data, ord(delimiter), ord(decimal), is_numeric, values.ravel(), places, offsets, characters
-    )
+    n_rows, n_other = _scan(data, ord(delimiter), ord(decimal), is_numeric, values.ravel(), places, offsets, characters)
     if n_rows < 0:
         return None
     other = pa.StringArray.from_buffers(n_other, pa.py_buffer(offsets), pa.py_buffer(characters))

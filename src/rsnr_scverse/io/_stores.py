@@ -20,9 +20,7 @@ def read_h5ad(path: Path, options: Options, backed: bool) -> AnnData:
     try:
         with h5py.File(path, "r") as file:
             if "obs" not in file or "var" not in file:
-                raise ValueError(
-                    NOT_ANNDATA.format("an HDF5 file", "For Cell Ranger's, use scanpy.read_10x_h5.")
-                )
+                raise ValueError(NOT_ANNDATA.format("an HDF5 file", "For Cell Ranger's, use scanpy.read_10x_h5."))
             file.visititems(arrays.__setitem__)
             _check_size(arrays, options, backed)
         return ad.read_h5ad(path, backed="r" if backed else None)
@@ -41,9 +39,7 @@ def read_zarr(path: Path, options: Options, backed: bool) -> AnnData:
     if not backed:
         _check_size(arrays, options, backed)
         return ad.read_zarr(path)
-    _check_size(
-        {key: array for key, array in arrays.items() if not key.startswith("layers/")}, options, backed
-    )
+    _check_size({key: array for key, array in arrays.items() if not key.startswith("layers/")}, options, backed)
 
     def on_disk(element: Any) -> Any:
         return element if isinstance(element, zarr.Array) else ad.io.sparse_dataset(element)
@@ -63,7 +59,5 @@ def read_zarr(path: Path, options: Options, backed: bool) -> AnnData:
 
 
 def _check_size(arrays: dict[str, Any], options: Options, backed: bool) -> None:
-    loaded = [
-        array for key, array in arrays.items() if not (backed and f"{key}/".startswith(("X/", "raw/X/")))
-    ]
+    loaded = [array for key, array in arrays.items() if not (backed and f"{key}/".startswith(("X/", "raw/X/")))]
     options.check_size(sum(getattr(array, "nbytes", 0) for array in loaded), "" if backed else OR_BACKED)

@@ -66,15 +66,11 @@ def read_table(grid: Grid, path: Path, options: Options) -> Matrix:
             "If this is the sample table, pass it as obs=."
         )
     _check_header(grid.header, id_column, numeric, path)
-    matrix = read_values(
-        grid, id_column, [column for column in text if column != id_column], numeric, options
-    )
+    matrix = read_values(grid, id_column, [column for column in text if column != id_column], numeric, options)
     summaries = matrix.rows.index.isin(SUMMARY_ROWS)
     if summaries.any():
         totals = zip(matrix.rows.index[summaries], matrix.values[summaries], strict=True)
-        return Matrix(
-            matrix.values[~summaries], matrix.rows[~summaries], frame_of(totals, matrix.columns.index)
-        )
+        return Matrix(matrix.values[~summaries], matrix.rows[~summaries], frame_of(totals, matrix.columns.index))
     return matrix
 
 

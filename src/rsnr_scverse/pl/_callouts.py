@@ -18,10 +18,7 @@ def call_out(ax: Axes, x: np.ndarray, y: np.ndarray, names: Sequence[object]) ->
     step = LINE_INCHES / height
     texts = [label(name, MOST_CHARACTERS) for name in names]
     sides = [np.flatnonzero(side)[: int(1 / step)] for side in (x < 0, x >= 0)]
-    lanes = [
-        min(0.3, max((len(texts[i]) + 1 for i in side), default=0) * CHARACTER_INCHES / width)
-        for side in sides
-    ]
+    lanes = [min(0.3, max((len(texts[i]) + 1 for i in side), default=0) * CHARACTER_INCHES / width) for side in sides]
     (left, right), (bottom, top) = ax.get_xlim(), ax.get_ylim()
     span = (right - left) / (1 - sum(lanes))
     ax.set_xlim(left - lanes[0] * span, right + lanes[1] * span)

@@ -72,25 +72,19 @@ def enrichment(
     parts = pd.DataFrame({"group": contrast_names(table), "source": table["source"].replace(SOURCE_NAMES)})
     varies = parts.nunique() > 1
     table["block"] = _joined(parts.loc[:, varies])
-    table["order"] = (
-        pd.factorize(table["group"])[0] * len(table) + np.unique(table["source"], return_inverse=True)[1]
-    )
+    table["order"] = pd.factorize(table["group"])[0] * len(table) + np.unique(table["source"], return_inverse=True)[1]
     n_terms = rows_per_block(table["block"].nunique(), 15) if n_terms is None else n_terms
     table["weakness"] = -table["overlap"] if kind == "counts" else table["pvals"]
     table = table.sort_values(["order", "weakness"]).groupby("order").head(check_count(n_terms, "n_terms", 1))
     # A bare ID, such as hsa03030 or GO:0006260, tells a reader nothing.
-    is_id = table["term"].str.fullmatch(r"[A-Za-z:_-]*\d{3,}") & ~table["description"].str.match(
-        r"$|https?:|(na|NA)$"
-    )
+    is_id = table["term"].str.fullmatch(r"[A-Za-z:_-]*\d{3,}") & ~table["description"].str.match(r"$|https?:|(na|NA)$")
     rows = Rows(table["description"].where(is_id, table["term"]), table["block"])
     with canvas(ax, 3, rows.inches, _joined(parts.loc[:, ~varies]).iloc[0]) as ax:
         rows.write_names(ax, most=52)
         if kind == "counts":
             colors = table["block"].map(colors_of(table["block"].unique()))
             ax.barh(rows.positions, table["overlap"], color=list(colors))
-            rows.write_notes(
-                ax, [f"{row.overlap}/{row.n_query}" for row in table.itertuples()], "Of all selected"
-            )
+            rows.write_notes(ax, [f"{row.overlap}/{row.n_query}" for row in table.itertuples()], "Of all selected")
             ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True))
             ax.set_xlabel("Selected genes in the set")
         else:
@@ -109,6 +103,4 @@ def _draw_significance(ax: Axes, table: pd.DataFrame, rows: Rows, cutoff: float)
     notes_inches = rows.write_notes(ax, notes, "Adjusted p\n(hits/size)")
     ax.set(xlabel="−log10 p", xlim=(0, None))
     meanings = {PALETTE[0]: f"adjusted p < {cutoff:g}", LIGHT: "not significant"}
-    add_legend(
-        ax, [Patch(color=color, label=meanings[color]) for color in meanings if color in colors], notes_inches
-    )
+    add_legend(ax, [Patch(color=color, label=meanings[color]) for color in meanings if color in colors], notes_inches)

@@ -77,15 +77,11 @@ def gene(
         rows.write_names(ax)
         ax.set_xlabel("Expression")
         median = Line2D([], [], color=DARK, marker="|", markersize=10, mew=2, linestyle="", label="median")
-        add_legend(
-            ax, [median, Patch(color=GREY, alpha=0.25, label="core interval"), dot(GREY, "outlier", "x")]
-        )
+        add_legend(ax, [median, Patch(color=GREY, alpha=0.25, label="core interval"), dot(GREY, "outlier", "x")])
     return ax
 
 
-def _draw_class(
-    ax: Axes, values: np.ndarray, level: float, jitter: np.ndarray, color: str, size: float
-) -> None:
+def _draw_class(ax: Axes, values: np.ndarray, level: float, jitter: np.ndarray, color: str, size: float) -> None:
     low, high = core_interval(np.sort(values))
     inside, heights = (values >= low) & (values <= high), level + jitter
     band = (level - HALF_BAND, level + HALF_BAND)

@@ -13,9 +13,7 @@ def draw_cloud(
 ) -> list[Artist]:
     """Draw the rows of a ranking at `x` and `y`, and return the legend entries."""
     significant, up = (table["pvals_adj"] < cutoff).to_numpy(), (table["signed_scores"] >= 0).to_numpy()
-    kinds = [
-        (~significant, LIGHT, "no p-value" if table["pvals_adj"].isna().all() else f"adjusted p ≥ {cutoff:g}")
-    ]
+    kinds = [(~significant, LIGHT, "no p-value" if table["pvals_adj"].isna().all() else f"adjusted p ≥ {cutoff:g}")]
     for side, color, name in zip((up, ~up), colors, table.iloc[0][["group", "reference"]], strict=True):
         kinds.append((significant & side, color, f"higher in {label(name, 24)}"))
     handles: list[Artist] = []

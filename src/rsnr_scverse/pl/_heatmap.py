@@ -110,9 +110,7 @@ def heatmap(
     return ax
 
 
-def _top_genes(
-    adata: AnnData, method: str | None, group: str | None, n_genes: int | None, key: str
-) -> pd.DataFrame:
+def _top_genes(adata: AnnData, method: str | None, group: str | None, n_genes: int | None, key: str) -> pd.DataFrame:
     table = by_falling_strength(get.ranking(adata, method=one_method(method), group=group, key=key))
     n_groups = table["group"].nunique()
     if n_groups > 1:
@@ -147,8 +145,6 @@ def _draw(ax: Axes, image: pd.DataFrame, column_colors: np.ndarray, rows: Rows) 
     ax.set(xticks=[], ylim=(len(image) - 0.5, strip[0]))
     ax.spines[:].set_visible(False)
     width, height = size_in_inches(ax)
-    bar = ax.figure.colorbar(
-        cells, cax=ax.inset_axes((1 + 0.1 / width, 0, 0.12 / width, min(1, 1.6 / height)))
-    )
+    bar = ax.figure.colorbar(cells, cax=ax.inset_axes((1 + 0.1 / width, 0, 0.12 / width, min(1, 1.6 / height))))
     bar.set_label("Robust z-score", fontsize=FONT_SIZE)
     bar.ax.tick_params(labelsize=FONT_SIZE)

@@ -79,9 +79,7 @@ def _draw_venn(ax: Axes, counts: pd.Series, colors: dict[str, str]) -> None:
     centres = np.array(VENN_CENTRES[len(colors)])
     for (x, y), (method, color) in zip(centres, colors.items(), strict=True):
         ax.add_patch(Circle((x, y), 1, facecolor=(color, 0.25), edgecolor=color, linewidth=1.5))
-        ax.text(
-            1.4 * x, y + (1.14 if y >= 0 else -1.16), method, ha="center", va="center", fontsize=FONT_SIZE
-        )
+        ax.text(1.4 * x, y + (1.14 if y >= 0 else -1.16), method, ha="center", va="center", fontsize=FONT_SIZE)
     for region in product((False, True), repeat=len(colors)):
         if any(region):
             x, y = centres[list(region)].mean(axis=0) * (1.7 if sum(region) == 1 else 2.1)
@@ -102,9 +100,7 @@ def _draw_upset(ax: Axes, counts: pd.Series, colors: dict[str, str], rows: Rows)
         marked = columns[list(members)]
         ax.plot(marked[[0, -1]], [level, level], color=DARK, linewidth=1, zorder=1.5)
         ax.scatter(columns, np.full(len(columns), level), s=12, color=LIGHT, linewidths=0)
-        ax.scatter(
-            marked, np.full(len(marked), level), s=42, c=np.array([*colors.values()])[list(members)], zorder=2
-        )
+        ax.scatter(marked, np.full(len(marked), level), s=42, c=np.array([*colors.values()])[list(members)], zorder=2)
     ax.set_xticks(columns, list(colors), rotation=90)
     ax.set(yticks=[], ylim=rows.limits, xlim=(columns[0] - step / 2, 1.15 * shown.max()))
     ax.tick_params(length=0)

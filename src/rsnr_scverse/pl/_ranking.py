@@ -64,13 +64,9 @@ def ranking(
     table = get.ranking(adata, method=one_method(method), group=group, key=key)
     n_groups = table["group"].nunique()
     n_genes = rows_per_block(n_groups, 20) if n_genes is None else check_count(n_genes, "n_genes", 1)
-    table = (
-        (by_falling_strength(table) if by == "score" else table).groupby("group", observed=True).head(n_genes)
-    )
+    table = (by_falling_strength(table) if by == "score" else table).groupby("group", observed=True).head(n_genes)
     rows = Rows(display_names(adata, table["names"], gene_symbols), contrast_names(table))
-    sides = {
-        row["group"]: side_colors(adata, key, row) for _, row in table.drop_duplicates("group").iterrows()
-    }
+    sides = {row["group"]: side_colors(adata, key, row) for _, row in table.drop_duplicates("group").iterrows()}
     colors = [sides[row.group][row.signed_scores < 0] for row in table.itertuples()]
     with canvas(ax, 3.6, rows.inches, ranking_title(table)) as ax:
         ax.use_sticky_edges = False

@@ -65,11 +65,7 @@ def roc(
     scores = scores.assign(is_positive=scores["label"] == scores["group"])
     parts = ["group"] if setting["pooled"] else ["group", "split"]
     curves = {
-        method: [
-            _curve(part)
-            for _, part in rows.groupby(parts, observed=True)
-            if part["is_positive"].nunique() == 2
-        ]
+        method: [_curve(part) for _, part in rows.groupby(parts, observed=True) if part["is_positive"].nunique() == 2]
         for method, rows in scores.groupby("method", sort=False, observed=True)
     }
     if not all(curves.values()):
@@ -82,12 +78,8 @@ def roc(
             rates = np.mean([np.interp(FALSE_POSITIVE_RATES, *curve) for curve in curves[method]], axis=0)
             area = np.mean([np.trapezoid(tpr, fpr) for fpr, tpr in curves[method]])
             text = f"{label(method)} (AUC {area:.3f})"
-            lines += ax.plot(
-                [0, *FALSE_POSITIVE_RATES], [0, *rates], color=color, linestyle=style, label=text
-            )
-        ax.set(
-            xlabel="False positive rate", ylabel="True positive rate", xlim=(-0.02, 1.02), ylim=(-0.02, 1.02)
-        )
+            lines += ax.plot([0, *FALSE_POSITIVE_RATES], [0, *rates], color=color, linestyle=style, label=text)
+        ax.set(xlabel="False positive rate", ylabel="True positive rate", xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
         add_legend(ax, lines)
     return ax
 

@@ -29,9 +29,7 @@ class Rows:
 
     def write_names(self, ax: Axes, most: int = 32) -> None:
         """Label the rows on the left."""
-        texts = [label(name, most) for name in self.names] + [
-            label(text, 52) for text in self.headings.values()
-        ]
+        texts = [label(name, most) for name in self.names] + [label(text, 52) for text in self.headings.values()]
         ax.set_yticks([*self.positions, *self.headings], texts, fontsize=self._font_size(ax))
         for heading in ax.get_yticklabels()[len(self.names) :]:
             heading.set_fontweight("bold")

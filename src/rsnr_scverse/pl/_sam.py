@@ -60,9 +60,7 @@ def sam(
     """
     check_count(n_labels, "n_labels", 0)
     table = get.sam(adata, method=method, group=group, key=key)
-    table = table[table["group"] == table["group"].iloc[0]].assign(
-        signed_scores=lambda rows: rows["observed"]
-    )
+    table = table[table["group"] == table["group"].iloc[0]].assign(signed_scores=lambda rows: rows["observed"])
     x, y = table["expected"].to_numpy(), table["observed"].to_numpy()
     top = np.argsort(-np.abs(y), kind="stable")[:n_labels]
     names = display_names(adata, table["names"].iloc[top], gene_symbols)

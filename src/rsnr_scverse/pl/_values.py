@@ -18,9 +18,7 @@ from ._groups import class_colors
 class ShownValues:
     """The labelled samples of `adata`. Arguments that are `None` follow the ranking under `key`."""
 
-    def __init__(
-        self, adata: AnnData, key: str, groupby: str | None, layer: str | None, use_raw: bool | None
-    ) -> None:
+    def __init__(self, adata: AnnData, key: str, groupby: str | None, layer: str | None, use_raw: bool | None) -> None:
         needs_ranking = groupby is None or key in adata.uns
         params = stored_entry(adata, key, "rank_genes_robust")["params"] if needs_ranking else {}
         if layer is None and use_raw is None:

@@ -70,9 +70,7 @@ def volcano(
         effect = "logfoldchanges" if enough else "scores"
     if effect == "logfoldchanges":
         if not has_ratio.any():
-            raise ValueError(
-                "No gene has a fold change. Pass effect='scores', or rank with an explicit scale."
-            )
+            raise ValueError("No gene has a fold change. Pass effect='scores', or rank with an explicit scale.")
         table = table[has_ratio]
         x, x_name = table[effect].clip(-LARGEST_LOG_RATIO, LARGEST_LOG_RATIO).to_numpy(), "log2 fold change"
         x_name += f", cut at ±{LARGEST_LOG_RATIO}" if (x != table[effect]).any() else ""

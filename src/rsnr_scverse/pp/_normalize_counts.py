@@ -105,9 +105,7 @@ def _read_counts(adata: AnnData, counts_layer: str) -> Any:
             raise ValueError(_not_counts_message(adata, block[wrong][:3]))
     empty = np.asarray(counts.sum(axis=1)).ravel() == 0
     if empty.any():
-        raise ValueError(
-            f"These samples have no counts: {listed(adata.obs_names[empty])}. Remove them first."
-        )
+        raise ValueError(f"These samples have no counts: {listed(adata.obs_names[empty])}. Remove them first.")
     if counts_layer in adata.layers and (stored != adata.layers[counts_layer]).sum():
         raise ValueError(
             f"adata.layers[{counts_layer!r}] exists and differs from adata.X. "

@@ -126,9 +126,7 @@ def enrich(
         params |= {"pval_cutoff": pval_cutoff} if top is None else {"n_genes": top}
     else:
         if n_genes is not None or direction != "both":
-            raise ValueError(
-                "n_genes and direction choose from the ranking. Leave them out, or leave out genes."
-            )
+            raise ValueError("n_genes and direction choose from the ranking. Leave them out, or leave out genes.")
         tested = adata.var_names
         if key in adata.uns or (key, method, group) != (RANKING_KEY, None, None):
             tested = pd.Index(ranking(adata, method=method, group=group, key=key)["names"].unique())

@@ -22,9 +22,7 @@ class Query:
     reference: str = ""
 
 
-def ranked_queries(
-    ranking: pd.DataFrame, n_genes: int | None, pval_cutoff: float, direction: str
-) -> list[Query]:
+def ranked_queries(ranking: pd.DataFrame, n_genes: int | None, pval_cutoff: float, direction: str) -> list[Query]:
     """Take each group's top genes by score, or its significant ones."""
     if n_genes is None and ranking["pvals_adj"].isna().all():
         raise ValueError(
@@ -48,9 +46,7 @@ def ranked_queries(
     return queries
 
 
-def given_query(
-    adata: AnnData, genes: str | Iterable[str], tested: pd.Index, gene_symbols: str | None
-) -> Query:
+def given_query(adata: AnnData, genes: str | Iterable[str], tested: pd.Index, gene_symbols: str | None) -> Query:
     """Find the features that a boolean column of `var` marks, or that a list names by name or by symbol."""
     if isinstance(genes, str):
         marks = read_column(adata.var, genes, "var")

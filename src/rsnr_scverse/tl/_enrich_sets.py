@@ -36,14 +36,8 @@ def match_sets(
 
 def _likely_cause(adata: AnnData, ids: pd.Series, members: pd.Series) -> str:
     ours, theirs = (genes.head(100).map(id_type_of).mode().iloc[0] for genes in (ids, members))
-    kinds = (
-        f"The data have {ours} IDs ({listed(ids.head(3))}) "
-        f"and the sets {theirs} IDs ({listed(members.head(3))})."
-    )
-    matches = {
-        column: matching_form(clean_ids(adata.var[column])).isin(members).sum()
-        for column in adata.var.columns
-    }
+    kinds = f"The data have {ours} IDs ({listed(ids.head(3))}) and the sets {theirs} IDs ({listed(members.head(3))})."
+    matches = {column: matching_form(clean_ids(adata.var[column])).isin(members).sum() for column in adata.var.columns}
     best = max(matches, key=matches.__getitem__, default=None)
     if best is not None and matches[best] > matching_form(ids).isin(members).sum():
         return f"{kinds} Pass gene_symbols={best!r}, which matches."

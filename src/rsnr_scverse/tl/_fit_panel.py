@@ -108,9 +108,7 @@ def fit_panel(
         plan = make_plan(experiment, np.ones((1, len(units)), dtype=bool), np.array([seed]))
         genes = plan.genes[0, 0, : plan.n_genes.item()]
         values = expression.source.columns(genes)
-        (model,) = fit_models(
-            values, labels.codes, classifiers, preprocess=preprocess, seed=seed, n_jobs=n_jobs
-        )
+        (model,) = fit_models(values, labels.codes, classifiers, preprocess=preprocess, seed=seed, n_jobs=n_jobs)
 
     params = {
         "groupby": groupby,

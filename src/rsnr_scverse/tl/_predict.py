@@ -85,9 +85,7 @@ def predict(
     """
     name = check_storable(adata, key_added, "predict", copy=copy, default="predicted")
     panel = _read_panel(trained, key)
-    if name in adata.obs and not (
-        f"{name}_confidence" in adata.obs and f"{name}_probabilities" in adata.obsm
-    ):
+    if name in adata.obs and not (f"{name}_confidence" in adata.obs and f"{name}_probabilities" in adata.obsm):
         raise ValueError(f"adata.obs[{name!r}] is not from a panel. Choose another key_added, or delete it.")
     values = _read_values(adata, panel, layer=layer, use_raw=use_raw, scale=scale, n_jobs=n_jobs)
     empty = _check_missing(values, adata.obs_names, panel["genes"])
@@ -108,9 +106,7 @@ def predict(
 
 def _read_panel(trained: AnnData, key: str) -> Mapping[str, Any]:
     if not isinstance(trained, AnnData):
-        raise TypeError(
-            f"trained must be the AnnData that rs.tl.fit_panel ran on, not {type(trained).__name__}."
-        )
+        raise TypeError(f"trained must be the AnnData that rs.tl.fit_panel ran on, not {type(trained).__name__}.")
     panel = trained.uns.get(key)
     if panel is None or stored_tool(panel) != "fit_panel":
         raise KeyError(

@@ -104,9 +104,7 @@ def rank_genes_robust(
     prefix = f"{key_added}_" if key_added else ""
     check_var_columns(adata, key, prefix, methods)
     if n_perms is not None:
-        n_perms = check_count(
-            n_perms, "n_perms", 0, min(MOST_PERMS, MOST_PERMUTED_LABELS // max(adata.n_obs, 1))
-        )
+        n_perms = check_count(n_perms, "n_perms", 0, min(MOST_PERMS, MOST_PERMUTED_LABELS // max(adata.n_obs, 1)))
     seed = int(np.random.default_rng(rng).integers(2**63))
     labels = read_classes(adata, groupby)
     comparisons = plan_comparisons(
@@ -125,9 +123,7 @@ def rank_genes_robust(
             f"{MOST_ROWS:,} results. Ask for fewer with groups=, methods= or mask_var=."
         )
     rows = (
-        np.unique(np.concatenate([each.rows for each in comparisons]))
-        if len(comparisons) > 1
-        else comparisons[0].rows
+        np.unique(np.concatenate([each.rows for each in comparisons])) if len(comparisons) > 1 else comparisons[0].rows
     )
     expression = read_expression(
         adata, layer=layer, use_raw=use_raw, mask_var=mask_var, scale=scale, rows=rows, n_jobs=n_jobs
@@ -150,9 +146,7 @@ def rank_genes_robust(
         design = comparison.design.labellings
         for names, target, ranking in zip(comparison.contrasts, design.targets, rankings, strict=True):
             sizes = design.sizes[0, target], len(own_rows) - design.sizes[0, target]
-            ranked.append(
-                Ranked(*names, *sizes, ranking, expression.value_scale.log_fold_change(ranking.means))
-            )
+            ranked.append(Ranked(*names, *sizes, ranking, expression.value_scale.log_fold_change(ranking.means)))
 
     params = {
         "schema": SCHEMA,
@@ -172,12 +166,8 @@ def rank_genes_robust(
     }
     samples = labels.keep_rows(rows)
     both_ways = len(labels.names) == 2 == len(labels.choose(groups)) and str(reference) == "rest"
-    entry = build_entry(
-        ranked, outliers, expression.var_names, adata.obs_names[rows], samples, both_ways=both_ways
-    )
+    entry = build_entry(ranked, outliers, expression.var_names, adata.obs_names[rows], samples, both_ways=both_ways)
     columns = build_var_columns(ranked, expression.var_names, adata.var_names, prefix)
     if expression.scale is None:
-        warn(
-            f"Fold changes are NaN because {expression.value_scale.reason}. Scores and p-values are not affected."
-        )
+        warn(f"Fold changes are NaN because {expression.value_scale.reason}. Scores and p-values are not affected.")
     return store(adata, key, {"params": params, **entry}, columns, copy=copy)

@@ -45,18 +45,14 @@ def check_var_columns(adata: AnnData, key: str, prefix: str, methods: list[str])
         names = [f"{prefix}{method}_{field}" for field in _VAR_FIELDS]
         present = [name for name in [*names, f"{prefix}{method}_group"] if name in adata.var]
         foreign = [name for name in present if name not in list(params.get("var_columns", []))]
-        if foreign and (
-            not set(names) <= set(present) or columns_of_other_results(adata, key) & set(foreign)
-        ):
+        if foreign and (not set(names) <= set(present) or columns_of_other_results(adata, key) & set(foreign)):
             raise ValueError(
                 f"adata.var already has {listed(foreign)}, which this call would overwrite. "
                 "Pass key_added= to prefix the new columns, or rename yours."
             )
 
 
-def build_var_columns(
-    ranked: list[Ranked], tested: pd.Index, var_names: pd.Index, prefix: str
-) -> pd.DataFrame:
+def build_var_columns(ranked: list[Ranked], tested: pd.Index, var_names: pd.Index, prefix: str) -> pd.DataFrame:
     """Give each gene the contrast that ranks it best; genes that were not tested get missing values."""
     genes = np.arange(len(tested))
     columns: dict[str, Any] = {}
@@ -100,9 +96,7 @@ def build_entry(
         columns=["group", "reference", "n_group", "n_reference", "method", "n_perms"],
     ).astype(dict.fromkeys(["group", "reference", "method"], object))
     for name in ("s0", "prior_variance", "prior_df"):
-        contrasts[name] = [
-            r.constants.get(name, np.nan) for each in ranked for r in each.ranking.methods.values()
-        ]
+        contrasts[name] = [r.constants.get(name, np.nan) for each in ranked for r in each.ranking.methods.values()]
     # A reference sample is judged once for each class that is compared with it.
     found = outliers[0] if len(outliers) == 1 else np.unique(np.concatenate(outliers), axis=0)
     return {
@@ -127,15 +121,11 @@ def _table(ranked: list[Ranked], gene_type: pd.CategoricalDtype) -> pd.DataFrame
     parts = [(each, method, each.ranking.methods[method]) for each in ranked for method in methods]
 
     def labelled(codes: np.ndarray, names: list[str]) -> pd.Categorical:
-        return pd.Categorical.from_codes(
-            np.repeat(codes.astype(np.int16), n_genes), _texts(names), validate=False
-        )
+        return pd.Categorical.from_codes(np.repeat(codes.astype(np.int16), n_genes), _texts(names), validate=False)
 
     unplotted = np.full(n_genes, np.nan, np.float32)
     columns = {
-        "names": pd.Categorical.from_codes(
-            np.tile(np.arange(n_genes, dtype=np.int32), len(parts)), dtype=gene_type
-        ),
+        "names": pd.Categorical.from_codes(np.tile(np.arange(n_genes, dtype=np.int32), len(parts)), dtype=gene_type),
         "group": labelled(np.arange(len(parts)) // len(methods), [each.group for each in ranked]),
         "method": labelled(np.arange(len(parts)) % len(methods), methods),
         "scores": np.concatenate([each.shown_scores(method) for each, method, _ in parts]),
@@ -145,9 +135,7 @@ def _table(ranked: list[Ranked], gene_type: pd.CategoricalDtype) -> pd.DataFrame
         "pvals_adj": np.concatenate([result.pvals_adj for *_, result in parts]),
         "rank": np.concatenate([result.rank for *_, result in parts]),
         "greedy": np.concatenate([each.in_subset(method) for each, method, _ in parts]),
-        "expected": np.concatenate(
-            [unplotted if result.expected is None else result.expected for *_, result in parts]
-        ),
+        "expected": np.concatenate([unplotted if result.expected is None else result.expected for *_, result in parts]),
     }
     return pd.DataFrame(columns, copy=False)
 
@@ -163,9 +151,7 @@ def _record_arrays(ranked: list[Ranked], names: np.ndarray, both_ways: bool) -> 
         tie_break = each.ranking.summary["tie_break"]
         order = stable_order(-scores, -sign * tie_break)
         columns = (names, scores, sign * each.logfoldchanges, lead.pvals, lead.pvals_adj)
-        for field, values in zip(
-            ("names", "scores", "logfoldchanges", "pvals", "pvals_adj"), columns, strict=True
-        ):
+        for field, values in zip(("names", "scores", "logfoldchanges", "pvals", "pvals_adj"), columns, strict=True):
             fields.setdefault(field, []).append(values[order])
     groups = [group for group, *_ in views]
     return {
