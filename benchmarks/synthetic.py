@@ -56,7 +56,7 @@ def cells(n_cells, n_genes=20_000, n_groups=10):
 
 
 def uniform_cells(n_cells, n_genes=20_000, n_groups=10):
-    """The same fill with every gene alike and no markers."""
+    """Give the same fill, with every gene alike and no markers."""
     rng = np.random.default_rng(0)
     rows = [sparse.csr_matrix(rng.random((1000, n_genes), np.float32) < 0.08) for _ in range(n_cells // 1000)]
     matrix = sparse.vstack(rows, format="csr").astype(np.float32)

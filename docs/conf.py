@@ -22,7 +22,7 @@ napoleon_google_docstring = False
 # Returns sections are prose, which napoleon would read as a list of types.
 napoleon_custom_sections = ["Returns"]
 
-myst_enable_extensions = ["dollarmath"]
+myst_enable_extensions = ["deflist", "dollarmath"]
 myst_heading_anchors = 3
 nb_execution_mode = "force"
 nb_execution_timeout = 600

@@ -164,3 +164,11 @@ def test_bad_input(two, name, options, error, message):
 def test_too_many_rows_are_refused(crowded):
     with pytest.raises(ValueError, match="at most 300"):
         rs.pl.ranking(crowded, n_genes=80)
+
+
+def test_heatmap_of_a_panel():
+    adata = rs.datasets.all_bcrabl()[:, :50].copy()
+    rs.tl.fit_panel(adata, "label", n_genes=4, classifier="lda")
+    ax = rs.pl.heatmap(adata, "panel", groupby="label")
+    shown = {label.get_text() for label in ax.get_yticklabels()}
+    assert shown >= set(adata.var_names[adata.var["panel"]])

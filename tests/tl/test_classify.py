@@ -216,3 +216,10 @@ def test_three_samples_a_class_are_the_fewest():
         classified(cohort((9, 2)))
     with pytest.raises(ValueError, match="too few for that"):
         rs.tl.fit_panel(cohort((2, 2)), "label", n_genes="auto")
+
+
+def test_a_split_by_that_joins_nothing_is_named():
+    adata = rs.datasets.all_bcrabl()[:, :20].copy()
+    adata.obs["patient"] = adata.obs_names
+    with pytest.warns(UserWarning, match="keeps none together"):
+        rs.tl.classify(adata, "label", methods="t_test", classifiers="lda", n_genes=2, n_splits=2, split_by="patient")

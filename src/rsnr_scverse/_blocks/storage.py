@@ -16,6 +16,9 @@ Result = TypeVar("Result")
 Part: TypeAlias = np.ndarray | sparse.csc_array
 """All samples of some genes, in the type and form in which they are stored."""
 
+# Freeing one large array makes glibc keep freed memory, which it would otherwise return and fault in for every block.
+np.empty(30 << 20, np.uint8)
+
 
 class Storage:
     """A samples × genes matrix that can be read by ranges of genes."""

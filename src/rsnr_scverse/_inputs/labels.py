@@ -62,7 +62,7 @@ class Labels:
         if small:
             raise ValueError(
                 f"These classes of adata.obs[{groupby!r}] are too small, with fewer than 2 samples: {listed(small)}. "
-                "Name the others in groups=, remove these samples, or choose another column."
+                "Remove these samples, or name the classes to compare in groups= (to rank, with reference=)."
             )
 
 

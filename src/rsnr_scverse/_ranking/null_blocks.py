@@ -12,7 +12,7 @@ from .design import Design, shift_classes
 from .methods import METHODS, Constants
 from .summary import Fields, Summary, measure
 
-_PAIRS_AT_ONCE, _LABELS_AT_ONCE = 1 << 14, 1 << 22
+_PAIRS_AT_ONCE, _LABELS_AT_ONCE = 1 << 15, 1 << 22
 
 
 @dataclass(frozen=True)

@@ -19,10 +19,12 @@ _SEPARATION = 2.5
 """Classes this many pooled SDs apart lose their effect before permuting."""
 _WORK, _GENE_COST = 14 * 10**8, 30
 """What the default permutations may cost, and what any gene costs, in non-zero values."""
-_FEWEST_PERMS, _MOST_PERMS = 2, 1000
+_FEWEST_PERMS, _MOST_PERMS = 1, 1000
+_MOST_SIDES = 1 << 27
+"""Bytes for all sets: one for each sample, permutation and target."""
 _LARGE_SAMPLE = 100
 _DRAWN_LABELS, _DISTINCT_PERMS, _MOST_SETS = 1 << 22, (24, 500), 40
-_BUFFERED_VALUES = 1 << 20
+_BUFFERED_VALUES = 1 << 19
 _PLOT_PERMS, _PLOT_VALUES = 100, 1 << 23
 
 
@@ -102,6 +104,7 @@ def _draw_sets(
     n_samples, rng = design.labellings.codes.shape[1], np.random.default_rng(seed)
     batches = np.zeros(n_samples, int) if design.batches is None else design.batches
     n_sets = -(-int(np.clip(_DRAWN_LABELS // n_samples, *_DISTINCT_PERMS)) // n_perms)
+    n_sets = max(1, min(n_sets, _MOST_SIDES // (n_samples * len(design.labellings.targets) * n_perms)))
     drawn, counted = permute(design.labellings, batches, min(n_sets, _MOST_SETS) * n_perms, rng)
     n_perms = min(n_perms, len(counted))
     starts = range(0, len(counted) - n_perms + 1, max(n_perms, 1))

@@ -8,7 +8,8 @@ import numpy as np
 from .intrinsics import choose, unsigned, window
 from .jit import lean_kernel, vector_kernel
 from .order import count_outside
-from .runs import LANES, Runs, moments
+from .runs import Runs, moments
+from .vectors import LANES, weighted_powers
 
 BETA = 0.2
 CUTOFF = float(np.sqrt(-2 * np.log(0.2) / BETA))
@@ -20,17 +21,17 @@ _WIDENING_DF = 18
 _MOST_ROUNDS = 300
 
 
-def _series(n_terms: int) -> tuple[float, ...]:
+def _series(n_terms: int, precision: type) -> tuple[float, ...]:
     """Return the Taylor terms in z², highest first, that give the weight when squared `n_terms` times.
 
     Unlike `exp` this vectorises. Seven terms err by under 1e-13, and four by under 1e-4.
     """
-    return tuple((-BETA / 2 / 2**n_terms) ** k / math.factorial(k) for k in reversed(range(n_terms)))
+    return tuple(precision((-BETA / 2 / 2**n_terms) ** k / math.factorial(k)) for k in reversed(range(n_terms)))
 
 
-# Beyond the bounds on |z| the weight is nil.
-_EXACT_TERMS, _EXACT_BOUND = _series(7), 22.0
-_ROUGH_TERMS, _ROUGH_BOUND = _series(4), 15.0
+# Beyond the bounds on |z| the weight is nil, but not yet subnormal, which is slow.
+_EXACT_TERMS, _EXACT_BOUND = _series(7, np.float64), 22.0
+_ROUGH_TERMS, _ROUGH_BOUND = _series(4, np.float32), 15.0
 
 
 class BetaFit(NamedTuple):
@@ -79,27 +80,6 @@ def fit_beta(runs: Runs, median: np.ndarray, mad: np.ndarray, floor: np.ndarray,
     fit = BetaFit(mean.copy(), variance.copy(), -estimates[2], estimates[2].copy(), runs.count.copy())
     _enter(*runs[:3], np.flatnonzero(~clean), estimates, *fit)
     return fit
-
-
-@vector_kernel
-def _weighted_powers(run: np.ndarray, centre: float, scale: float, bound: float, terms: tuple) -> tuple:
-    """Sum the weights times the powers 0 to 4 of z = (run − centre) × scale."""
-    s0 = s1 = s2 = s3 = s4 = 0.0
-    for i in range(len(run)):
-        z = min(max((run[i] - centre) * scale, -bound), bound)
-        square = z * z
-        weight = terms[0]
-        for term in terms[1:]:
-            weight = weight * square + term
-        for _ in range(len(terms)):
-            weight *= weight
-        s0 += weight
-        s1 += weight * z
-        weight *= square
-        s2 += weight
-        s3 += weight * z
-        s4 += weight * square
-    return s0, s1, s2, s3, s4
 
 
 @vector_kernel
@@ -168,13 +148,17 @@ def _fit(
     centre, sd, least, scale, lowest, highest = state[5], state[6], state[7], state[8], state[9], state[10]
     n_active = len(start)
     for i in range(n_active):
-        active[i], centre[i], least[i], distance[i] = i, median[i], floor[i >> 1], np.inf
-        lowest[i], highest[i] = values[unsigned(start[i])], values[unsigned(start[i] + max(length[i] - 1, 0))]
-        sd[i] = np.sqrt(max((MAD_TO_SD * mad[i]) ** 2, least[i]))
+        # One side after the other: loops over runs of one length are better predicted.
+        active[i] = run = unsigned(2 * i if 2 * i < n_active else 2 * i - n_active + 1)
+        centre[i], least[i], distance[i], sd[i] = median[run], floor[run >> 1], np.inf, MAD_TO_SD * mad[run]
+        lowest[i], highest[i] = values[unsigned(start[run])], values[unsigned(start[run] + max(length[run] - 1, 0))]
+    for i in range(n_active):
+        # The fitted scale is hardly ever below the unscaled MAD and never below the floor, so values within
+        # this distance of the median, which allows for the centre to move, cannot become outliers.
+        safe = CUTOFF * max(sd[i] / MAD_TO_SD, 0.88 * np.sqrt(least[i]))
+        goes_on[i] = (sd[i] ** 2 > 0) & (max(centre[i] - lowest[i], highest[i] - centre[i]) > safe)
+        sd[i] = max(sd[i], np.sqrt(least[i]))
         scale[i] = 1 / sd[i]
-        # The fitted scale is hardly ever below the unscaled MAD, so nearer values cannot become outliers.
-        reach = max(centre[i] - lowest[i], highest[i] - centre[i])
-        goes_on[i] = (mad[i] > 0) & (sd[i] > 0) & (reach > CUTOFF / MAD_TO_SD * sd[i])
     tolerance, precise = 1e-10 if exact else 1.0, False
     for _ in range(_MOST_ROUNDS):
         n_before, n_active = n_active, 0
@@ -189,9 +173,9 @@ def _fit(
             scale[i], lowest[i], highest[i] = scale[old], lowest[old], highest[old]
             padded = window(values, start[active[i]], (length[active[i]] + LANES - 1) & -LANES)
             if precise:
-                sums = _weighted_powers(padded, centre[i], scale[i], _EXACT_BOUND, _EXACT_TERMS)
+                sums = weighted_powers(padded, centre[i], scale[i], _EXACT_BOUND, _EXACT_TERMS)
             else:
-                sums = _weighted_powers(padded, centre[i], scale[i], _ROUGH_BOUND, _ROUGH_TERMS)
+                sums = weighted_powers(padded, centre[i], scale[i], _ROUGH_BOUND, _ROUGH_TERMS)
             s0[i], s1[i], s2[i], s3[i], s4[i] = sums
         _step(s0[:n_active], s1, s2, s3, s4, centre, sd, least, scale)
         for i in range(n_active):

@@ -5,19 +5,18 @@ from typing import Any, cast
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic
 
 unsigned = cast(Callable[[Any], int], np.uint64)
 """An index of this type is not checked for being negative."""
 signed = cast(Callable[[Any], int], np.int64)
 """A constant of this type does not get a compilation of its own."""
 
-_intrinsic = cast(Callable[[Any], Callable[..., Any]], intrinsic)
+intrinsic = cast(Callable[[Any], Callable[..., Any]], extending.intrinsic)
 
 
-@_intrinsic
+@intrinsic
 def choose(typing_context: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
     """Choose a value without a branch, which the compiler would otherwise bring back into a binary search."""
 
@@ -29,7 +28,7 @@ def choose(typing_context: Any, condition: Any, if_true: Any, if_false: Any) -> 
     return if_true(types.boolean, if_true, if_true), generate
 
 
-@_intrinsic
+@intrinsic
 def window(typing_context: Any, vector: Any, start: Any, length: Any) -> Any:
     """Return `vector[start : start + length]` of a contiguous vector, unchecked. For lean kernels only."""
 
@@ -42,7 +41,7 @@ def window(typing_context: Any, vector: Any, start: Any, length: Any) -> Any:
     return vector(vector, types.intp, types.intp), generate
 
 
-@_intrinsic
+@intrinsic
 def prefetch(typing_context: Any, vector: Any, index: Any) -> Any:
     """Start to load an element into the cache. An index out of range does no harm."""
 

@@ -42,6 +42,20 @@ class Labellings:
         """Labellings × classes, with those left out as a last class."""
         return np.stack([np.bincount(row, minlength=self.n_classes + 1) for row in self.codes])
 
+    @lazy
+    def sides(self) -> np.ndarray:
+        """Genes or 1 × words × samples. A word has a byte for each of eight contrasts: 1 if target, 16 if rest."""
+        codes = self.gene_codes[:, :, None]
+        sides = np.zeros((len(codes), -(-self.n_contrasts // 8) * 8, codes.shape[-1]), np.uint8)
+        own = codes == self.targets.astype(np.uint16)[:, None]
+        sides[:, : self.n_contrasts] = (own | (~own & (codes < self.n_classes)) * np.uint8(16)).reshape(
+            len(codes), self.n_contrasts, -1
+        )
+        words = np.zeros((len(codes), sides.shape[1] // 8, codes.shape[-1], 8), np.uint8)
+        for byte in range(8):
+            words[..., byte] = sides[:, byte::8]
+        return words.view("<u8")[..., 0]
+
     @property
     def n_contrasts(self) -> int:
         """The number of comparisons: every target in every labelling."""

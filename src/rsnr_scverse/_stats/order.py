@@ -15,18 +15,26 @@ def quartile(run: np.ndarray, quarters: int) -> float:
 
 
 @inline_kernel
-def count_outside(run: np.ndarray, low: float, high: float) -> tuple[int, int]:
-    """Count the values under `low` and those over `high`."""
-    below = not_above = 0
+def count_outside_two(run: np.ndarray, low: float, high: float, low2: float, high2: float) -> tuple[int, int, int, int]:
+    """Count the values under and over each of two intervals. Searches made together wait on memory together."""
+    below = not_above = below2 = not_above2 = 0
     size = len(run)
-    if size == 0:
-        return 0, 0
-    while size > 1:
-        half = size >> 1
+    while size > 0:
+        # The last step, with one value left, decides that value.
+        half = max(size >> 1, 1)
         below = choose(run[unsigned(below + half - 1)] < low, below + half, below)
         not_above = choose(run[unsigned(not_above + half - 1)] <= high, not_above + half, not_above)
+        below2 = choose(run[unsigned(below2 + half - 1)] < low2, below2 + half, below2)
+        not_above2 = choose(run[unsigned(not_above2 + half - 1)] <= high2, not_above2 + half, not_above2)
         size -= half
-    return below + (run[unsigned(below)] < low), len(run) - not_above - (run[unsigned(not_above)] <= high)
+    return below, len(run) - not_above, below2, len(run) - not_above2
+
+
+@inline_kernel
+def count_outside(run: np.ndarray, low: float, high: float) -> tuple[int, int]:
+    """Count the values under `low` and those over `high`. The compiler drops the unused searches."""
+    below, above, _, _ = count_outside_two(run, low, high, low, high)
+    return below, above
 
 
 @inline_kernel

@@ -7,7 +7,7 @@ import numpy as np
 from .intrinsics import signed, unsigned, window
 from .jit import inline_kernel, lean_kernel
 from .labellings import Labellings
-from .order import count_outside
+from .order import count_outside, count_outside_two
 from .sorting import SortedGenes
 
 
@@ -49,9 +49,8 @@ def overlap_scores(
         share = (both_high - both_low) / span
         inside, product, total = 0, 1.0, 0.0
         for run, index in ((first, rest), (second, own)):
-            below, above = count_outside(run, low[index], high[index])
-            inside += len(run) - below - above
-            below, above = count_outside(run, both_low, both_high)
+            too_low, too_high, below, above = count_outside_two(run, low[index], high[index], both_low, both_high)
+            inside += len(run) - too_low - too_high
             shared = float(len(run) - below - above)
             if low[index] < high[index] and low[rest + own - index] == high[rest + own - index]:
                 # The other class is one point inside this interval. Lengths would call that perfect, so

@@ -5,13 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .intrinsics import unsigned, window
-from .jit import inline_kernel, lean_kernel, vector_kernel
+from .intrinsics import signed, unsigned, window
+from .jit import lean_kernel, vector_kernel
 from .labellings import Labellings
 from .sorting import SortedGenes
+from .vectors import LANES, MOVES, append_chosen
 
-LANES = 4
-"""Runs are padded to at least a multiple of this, so that short vector loops have no scalar remainder."""
 FAR = 1e300
 """The padding: so far from any value that it gets no weight."""
 _MOST_PAIRS = 1 << 14
@@ -37,32 +36,30 @@ class Runs(NamedTuple):
     def moments(self, wanted: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
         """Return the means and variances, worked out at least where they are `wanted`."""
         unknown = self.known_variance < 0
-        _fill_moments(*self[:3], np.flatnonzero(unknown if wanted is None else unknown & wanted), *self[4:6])
+        _fill_moments(*self[:3], by_side(unknown if wanted is None else unknown & wanted), *self[4:6])
         return self.known_mean, self.known_variance
+
+
+def by_side(marked: np.ndarray) -> np.ndarray:
+    """List marked runs, one side after the other: loops over runs of one length are better predicted."""
+    return np.concatenate([2 * np.flatnonzero(marked[::2]), 2 * np.flatnonzero(marked[1::2]) + 1])
 
 
 def deal(genes: SortedGenes, labellings: Labellings) -> Iterator[Runs]:
     """Yield batches of runs that fit the processor's cache. Each is overwritten by the next."""
     room = 2 * genes.n_samples + 4 * LANES
-    values = np.empty(max(1 << 18, min(16 * room, 1 << 21), room + LANES))
+    values = np.empty(max(1 << 19, min(16 * room, 1 << 21), room + LANES))
     values[0] = 0
     tally = np.empty((4, labellings.n_classes + 1))
+    choices = np.empty(genes.n_samples // 4 + 1, np.uint64)
+    classes = labellings.gene_codes, labellings.sides, labellings.sizes, labellings.targets
     done, n_pairs = 0, genes.n_genes * labellings.n_contrasts
     while done < n_pairs:
         n_runs = 2 * min(n_pairs - done, _MOST_PAIRS)
         start, length = np.empty((2, n_runs), np.int64)
         count, mean, variance = np.empty((3, n_runs))
         filled: tuple[np.ndarray, ...] = (start, length, count, mean, variance)
-        dealt = _deal(
-            *genes[:4],
-            labellings.gene_codes,
-            labellings.sizes,
-            labellings.targets,
-            done,
-            tally,
-            values,
-            *filled,
-        )
+        dealt = _deal(*genes[:4], *classes, done, tally, choices, values, *filled)
         start, length, count, mean, variance = (field[: 2 * dealt] for field in filled)
         yield Runs(values, start, length, count, mean, variance, done)
         done += dealt
@@ -75,10 +72,12 @@ def _deal(
     samples: np.ndarray,
     sorted_values: np.ndarray,
     codes: np.ndarray,
+    sides: np.ndarray,
     sizes: np.ndarray,
     targets: np.ndarray,
     first_pair: int,
     tally: np.ndarray,
+    choices: np.ndarray,
     values: np.ndarray,
     start: np.ndarray,
     length: np.ndarray,
@@ -89,7 +88,7 @@ def _deal(
     n_samples, left_out = codes.shape[2], sizes.shape[1] - 1
     gene, contrast = divmod(first_pair, len(sizes) * len(targets))
     labelling, column = divmod(contrast, len(targets))
-    free = LANES
+    free, chosen_word = LANES, -1
     for pair in range(len(start) // 2):
         if free + 2 * n_samples + 4 * LANES > len(values):
             return pair
@@ -117,16 +116,14 @@ def _deal(
             rest_first = free + min(n_zeros, n_rest)
             own_first = rest_first + n_rest + LANES + min(n_zeros, n_target)
             free = own_first + n_target + LANES
-            rest_end, own_end = _split(
-                labels,
-                window(samples, first, missing - first),
-                window(sorted_values, first, missing - first),
-                target,
-                left_out,
-                values,
-                rest_first,
-                own_first,
-            )
+            if chosen_word != contrast >> 3:
+                chosen_word = contrast >> 3
+                _gather_sides(sides[min(gene, len(sides) - 1), chosen_word], samples[first:missing], choices)
+            rest_end, own_end = rest_first, own_first
+            for four in range((missing - first + 3) >> 2):
+                bits = signed(choices[four] >> unsigned(8 * (contrast & 7)))
+                own_end = append_chosen(values, own_end, sorted_values, first + 4 * four, bits & 15, MOVES)
+                rest_end = append_chosen(values, rest_end, sorted_values, first + 4 * four, bits >> 4 & 15, MOVES)
             for run, begin, end, size in (
                 (rest, rest_first, rest_end, n_rest),
                 (own, own_first, own_end, n_target),
@@ -136,32 +133,24 @@ def _deal(
                     _insert_zeros(values[end - size : end], size - (end - begin))
                 for i in range(LANES):
                     values[unsigned(end + i)] = FAR
-        column += 1
+        column, contrast = column + 1, contrast + 1
         if column == len(targets):
             column, labelling = 0, labelling + 1
             if labelling == len(sizes):
-                labelling, gene = 0, gene + 1
+                labelling, contrast, chosen_word, gene = 0, 0, -1, gene + 1
     return len(start) // 2
 
 
-@inline_kernel
-def _split(
-    labels: np.ndarray,
-    samples: np.ndarray,
-    sorted_values: np.ndarray,
-    target: int,
-    left_out: int,
-    values: np.ndarray,
-    rest_end: int,
-    own_end: int,
-) -> tuple[int, int]:
-    # Writing to both runs and advancing one avoids a branch that could not be predicted.
-    for i in range(len(samples)):
-        code = labels[samples[i]]
-        values[unsigned(rest_end)] = values[unsigned(own_end)] = sorted_values[i]
-        own_end += code == target
-        rest_end += int(code < left_out) - int(code == target)
-    return rest_end, own_end
+@lean_kernel
+def _gather_sides(sides: np.ndarray, samples: np.ndarray, choices: np.ndarray) -> None:
+    """Pack four samples' sides into each word: per contrast, four bits for the target and four for the rest."""
+    whole = len(samples) >> 2
+    for four in range(whole):
+        some = window(samples, 4 * four, 4)
+        choices[four] = sides[some[0]] | sides[some[1]] << 1 | sides[some[2]] << 2 | sides[some[3]] << 3
+    choices[whole] = 0
+    for i in range(len(samples) & 3):
+        choices[whole] |= sides[samples[4 * whole + i]] << unsigned(i)
 
 
 @lean_kernel

@@ -8,7 +8,8 @@ from scipy import sparse
 from .intrinsics import window
 from .jit import lean_kernel
 
-_PADDING, _SIGN = np.uint64(2**64 - 1), np.uint64(2**63)
+_MISSING = np.finfo(np.float64).max
+"""Sorts last but for the padding, and keeps its low bits, which a NaN would not."""
 
 
 class SortedGenes(NamedTuple):
@@ -19,6 +20,7 @@ class SortedGenes(NamedTuple):
     first_missing: np.ndarray
     samples: np.ndarray
     values: np.ndarray
+    """With three spare places at the end, as they are read in fours."""
     n_samples: int
 
     @property
@@ -37,8 +39,8 @@ class SortedGenes(NamedTuple):
 def sort_genes(block: sparse.csc_array) -> SortedGenes:
     """Sort the columns of a block that stores no zeros.
 
-    NumPy's `sort` is vectorised and several times faster than any `argsort`, so each value is packed with
-    its sample or position into one integer. Genes of like length are padded to rows of one matrix and sorted together.
+    NumPy's `sort` is vectorised and several times faster than any `argsort`, so each value is sorted with
+    its sample or position in its lowest bits. Genes of like length are padded to rows of one matrix.
     """
     start = block.indptr.astype(np.int64)
     lengths = np.diff(start)
@@ -47,20 +49,20 @@ def sort_genes(block: sparse.csc_array) -> SortedGenes:
     by_length = np.argsort(padded, kind="stable")
     key_start = np.empty_like(padded)
     key_start[by_length] = np.cumsum(padded[by_length]) - padded[by_length]
-    keys = np.empty(padded.sum(), np.uint64)
+    keys = np.empty(padded.sum())
     position_mask = np.uint64((1 << block.shape[0].bit_length()) - 1)
     samples = block.indices.astype(np.int32, copy=False)
-    _pack(block.data, samples, start, key_start, padded, position_mask, keys)
+    _pack(block.data, samples, start, key_start, padded, position_mask, keys.view(np.uint64))
     offset = 0
     for length, count in zip(*np.unique(padded, return_counts=True), strict=True):
         keys[offset : offset + length * count].reshape(count, length).sort()
         offset += length * count
 
     genes = SortedGenes(
-        start, np.empty_like(lengths), np.empty(start[-1], np.uint32), np.empty(start[-1]), block.shape[0]
+        start, np.empty_like(lengths), np.empty(start[-1], np.uint32), np.empty(start[-1] + 3), block.shape[0]
     )
     disordered = np.zeros(len(lengths), np.bool_)
-    _unpack(keys, key_start, position_mask, block.data, samples, *genes[:4], disordered)
+    _unpack(keys.view(np.uint64), key_start, position_mask, block.data, samples, *genes[:4], disordered)
     for gene in np.flatnonzero(disordered):  # Values that differ only in the bits given to the position.
         part = slice(start[gene], start[gene + 1])
         order = np.argsort(genes.values[part], kind="stable")
@@ -85,12 +87,10 @@ def _pack(
         gene_values, gene_samples = window(values, start[gene], length), window(samples, start[gene], length)
         gene_keys = window(keys, key_start[gene], padded[gene])
         for i in range(length):
-            # These integers rise with the value, and put NaN last.
-            bits = np.float64(gene_values[i]).view(np.uint64)
-            ordered = ~bits if gene_values[i] < 0 else bits | _SIGN
-            gene_keys[i] = (ordered & ~position_mask) | np.uint64(gene_samples[i] if narrow else i)
+            bits = np.float64(_MISSING if np.isnan(gene_values[i]) else gene_values[i]).view(np.uint64)
+            gene_keys[i] = (bits & ~position_mask) | np.uint64(gene_samples[i] if narrow else i)
         for i in range(length, padded[gene]):
-            gene_keys[i] = _PADDING
+            gene_keys[i] = np.float64(np.inf).view(np.uint64)
 
 
 @lean_kernel
@@ -112,8 +112,8 @@ def _unpack(
         to_values, to_samples = window(values, first, length), window(samples, first, length)
         if unsorted.itemsize == 4:
             for i in range(length):
-                bits = gene_keys[i] ^ _SIGN if gene_keys[i] >= _SIGN else ~gene_keys[i]
-                to_values[i] = np.uint64(bits & ~position_mask).view(np.float64)
+                value = np.uint64(gene_keys[i] & ~position_mask).view(np.float64)
+                to_values[i] = np.nan if value > _MISSING / 2 else value
                 to_samples[i] = gene_keys[i] & position_mask
         else:
             falls, previous = 0, -np.inf

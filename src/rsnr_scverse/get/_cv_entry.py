@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from .._inputs.arguments import check_choice, listed
-from .._inputs.storing import stored_tool
+from .._inputs.arguments import check_choice
 from .._warn import warn
+from ._stored import stored_entry
 
 SETTING = ["method", "classifier", "n_genes"]
 
@@ -18,21 +18,13 @@ class StoredValidation:
     """An entry of `uns`, checked against the data as they are now."""
 
     def __init__(self, adata: AnnData, key: str) -> None:
-        entry = adata.uns.get(key)
-        if entry is None or stored_tool(entry) != "classify":
-            found = [name for name, other in adata.uns.items() if stored_tool(other) == "classify"]
-            raise KeyError(
-                f"adata.uns[{key!r}] holds no cross-validation. Run rs.tl.classify first, "
-                f"or pass its key_added as key. Keys with one: {listed(found)}."
-            )
-        if entry["params"]["schema"] != 1:
-            raise ValueError(f"adata.uns[{key!r}] was written by a newer rsnr_scverse. Upgrade it.")
+        entry = stored_entry(adata, key, "classify")
         self.entry: Mapping[str, Any] = entry
         self.params: Mapping[str, Any] = entry["params"]
         self.codes: np.ndarray = entry["samples"]["code"].to_numpy()
         self.classes, changes = self._current_classes(adata)
         genes = adata.raw.var_names if self.params["use_raw"] and adata.raw is not None else adata.var_names
-        if gone := int((~pd.Index(entry["genes"]).isin(genes)).sum()):
+        if gone := len(set(entry["genes"]) - set(genes.tolist())):
             changes.append(f"{gone} of the chosen genes are no longer in adata")
         if changes:
             warn(

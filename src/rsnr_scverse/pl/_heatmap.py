@@ -14,6 +14,7 @@ from matplotlib.patches import Patch
 from .. import get
 from .._inputs.arguments import check_count
 from ..get._gsea_ranks import by_falling_strength, one_method
+from ..get._stored import stored_entry
 from ._gene_names import display_names
 from ._groups import ranking_title
 from ._rows import Rows, rows_per_block
@@ -50,7 +51,8 @@ def heatmap(
     adata
         Holds a result of :func:`~rsnr_scverse.tl.rank_genes_robust`, unless `genes` and `groupby` are given.
     genes
-        Names or symbols, at most 300. By default the genes with the largest absolute scores or, with
+        Names or symbols, at most 300, or the key of a panel, such as `"panel"`.
+        By default the genes with the largest absolute scores or, with
         several groups, those highest in each.
     method, group
         The ranking to take them from; by default the first method, and each group.
@@ -79,6 +81,8 @@ def heatmap(
     >>> ax = rs.pl.heatmap(adata, n_genes=20)
     """
     shown, title = ShownValues(adata, key, groupby, layer, use_raw), ""
+    if isinstance(genes, str) and genes in adata.uns and genes not in adata.var_names:
+        genes = stored_entry(adata, genes, "fit_panel")["genes"]
     if genes is None:
         top = _top_genes(adata, method, group, n_genes, key)
         names, title = shown.find(top["names"], None), ranking_title(top)

@@ -11,6 +11,7 @@ from .._inputs.arguments import read_column
 from .._inputs.labels import Labels
 from .._models.evaluation import AUTO_SIZES
 from .._models.selection import check_n_genes
+from .._warn import warn
 
 SCHEMA = 1
 
@@ -37,6 +38,8 @@ def read_units(adata: AnnData, split_by: str | None, labels: Labels) -> np.ndarr
             f"adata.obs[{split_by!r}] is missing for {(units < 0).sum()} samples, which could be on the "
             "wrong side of a split. Fill it in, or leave those samples out."
         )
+    if units.max() + 1 == len(units):
+        warn(f"Every sample has its own adata.obs[{split_by!r}], so split_by keeps none together. Is it the patient?")
     return units
 
 
