@@ -43,7 +43,7 @@ def test_filters(adata):
         ({"method": "sam"}, ValueError, "'sam'.*'robust_sam'"),
         ({"group": "x"}, ValueError, "'x'.*'tumor'"),
         ({"gene_symbols": "x"}, KeyError, "no column 'x'"),
-        ({"key": "x"}, KeyError, "Pass one of 'rank_genes_robust'"),
+        ({"key": "x"}, KeyError, "pass one of 'rank_genes_robust'"),
     ],
 )
 def test_bad_requests(adata, options, error, message):

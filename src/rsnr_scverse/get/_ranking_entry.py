@@ -42,8 +42,8 @@ class RankingEntry:
             )
         if not present.all():
             warn(
-                f"{(~present).sum():,} of the {len(present):,} genes in adata.uns[{self._key!r}] have left adata "
-                "and are not shown. Ranks and adjusted p-values still count them; rank again to renew these."
+                f"{(~present).sum():,} of the {len(present):,} genes in adata.uns[{self._key!r}] are no longer "
+                "in adata, and not shown. Ranks and adjusted p-values still count them; rank again to renew these."
             )
         return present
 

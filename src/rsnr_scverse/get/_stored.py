@@ -21,7 +21,7 @@ def stored_entry(adata: AnnData, key: str, tool: str) -> Mapping[str, Any]:
         or stored_tool(entry) not in (tool, None)
     ):
         keys = [name for name, other in adata.uns.items() if stored_tool(other) == tool]
-        remedy = f"Pass one of {listed(keys)} as key." if keys else f"Run rs.tl.{tool} first."
+        remedy = f"Run rs.tl.{tool} first." + (f" Or pass one of {listed(keys)} as key." if keys else "")
         raise KeyError(f"adata.uns[{key!r}] holds no result of tl.{tool}. {remedy}")
     if entry["params"]["schema"] > NEWEST_SCHEMA:
         raise ValueError(f"adata.uns[{key!r}] was written by a newer rsnr_scverse. Upgrade the package to read it.")

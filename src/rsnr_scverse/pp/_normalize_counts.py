@@ -122,7 +122,7 @@ def _not_counts_message(adata: AnnData, examples: np.ndarray) -> str:
             f"adata.X = adata.layers[{layer!r}].copy() and delete adata.obs['size_factor']."
         )
     if np.isnan(examples).any():
-        return "Some counts are missing (NaN). Remove those genes first, or set the counts to 0 if none were seen."
+        return "Some raw counts are missing (NaN). Remove those genes first, or set them to 0 if none were seen."
     found = f"adata.X must hold raw counts (whole numbers of 0 or more), but has {listed(examples)}."
     if "log1p" in adata.uns or SCALE_KEY in adata.uns:
         return f"{found} Intensities and logged values need no such normalisation: use them as they are."
