@@ -145,7 +145,7 @@ def scaling_rows():
         ("Genes, × 100 samples", lambda n: arrays(100, n), 45_000, {"n_perms": 10}),
         ("Samples, 7 distinct values", lambda n: arrays(n, 20_000, ties=True), 500, {"n_perms": 10}),
         ("Samples, 5% missing", lambda n: arrays(n, 20_000, missing=0.05), 500, {"n_perms": 10}),
-        ("Cells, default call", synthetic.cells, 5000, {"n_perms": 2}),
+        ("Cells, CSR", synthetic.cells, 5000, {"n_perms": 2}),
         ("Groups of 20,000 cells", lambda n: synthetic.cells(20_000, n_groups=n), 10, {"n_perms": 2}),
         ("Samples, Qn and Sn of 200 genes", lambda n: arrays(n, 200), 10_000, pairwise),
     ]:

@@ -63,7 +63,7 @@ class RankingEntry:
         renamed = same | dict(zip(pairs["then"], pairs["now"], strict=True))
         consistent = pairs["then"].is_unique and len(set(renamed.values())) == len(same)
         if not consistent or added or now.isna().any():
-            change = "were added, removed or renamed" if consistent else f"changed their class in obs[{groupby!r}]"
+            change = "were removed, added or renamed" if consistent else f"changed their class in obs[{groupby!r}]"
             warn(
                 f"Samples {change} since adata.uns[{self._key!r}] was computed. It still describes the original "
                 f"{len(stored):,} samples; run tl.rank_genes_robust again to renew it."
