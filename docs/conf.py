@@ -12,7 +12,7 @@ copyright = author
 release = version = version("rsnr-scverse")
 
 extensions = ["myst_nb", "sphinx.ext.autosummary", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
-exclude_patterns = ["_build"]
+exclude_patterns = ["_build", "jupyter_execute"]
 templates_path = ["_templates"]
 
 default_role = "literal"

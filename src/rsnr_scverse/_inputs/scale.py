@@ -1,5 +1,6 @@
 """The scale of the values, and fold changes on it."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
@@ -24,7 +25,7 @@ class ValueScale:
 
     name: str | None
     reason: str
-    log_base: float = np.e
+    log_base: float = math.e
 
     def log_fold_change(self, means: np.ndarray) -> np.ndarray:
         """Return the log2 ratio of means given as (rest, target), or NaN where there is none."""
@@ -40,7 +41,7 @@ class ValueScale:
 def resolve_scale(scale: str, uns: Mapping[str, Any], source: GeneSource, survey: Survey, *, is_x: bool) -> ValueScale:
     """Take the scale given, or work it out."""
     logged = uns.get("log1p")
-    base = float((logged or {}).get("base") or np.e)
+    base = float((logged or {}).get("base") or math.e)
     if scale != "auto":
         return ValueScale(scale, "given", base)
     probe = cache(lambda: _probe(source))
