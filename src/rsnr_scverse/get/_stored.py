@@ -15,11 +15,7 @@ NEWEST_SCHEMA = 1
 def stored_entry(adata: AnnData, key: str, tool: str) -> Mapping[str, Any]:
     """Return what `tl.<tool>` stored under a key."""
     entry = adata.uns.get(key)
-    if (
-        not isinstance(entry, Mapping)
-        or "schema" not in entry.get("params", {})
-        or stored_tool(entry) not in (tool, None)
-    ):
+    if entry is None or stored_tool(entry) != tool:
         keys = [name for name, other in adata.uns.items() if stored_tool(other) == tool]
         remedy = f"Run rs.tl.{tool} first." + (f" Or pass one of {listed(keys)} as key." if keys else "")
         raise KeyError(f"adata.uns[{key!r}] holds no result of tl.{tool}. {remedy}")
