@@ -114,7 +114,7 @@ def test_stale_results_are_named():
     adata = classified()
     with pytest.warns(UserWarning, match="5 of its 21 samples are no longer"):
         rs.get.cv_summary(adata[5:])
-    with pytest.warns(UserWarning, match="chosen genes are no longer"):
+    with pytest.warns(UserWarning, match="19 of its 32 genes are no longer"):
         rs.get.stability(adata[:, 30:])
     adata.obs.loc["s0", "label"] = "BCR/ABL"
     with pytest.warns(UserWarning, match="labels .* have changed"):

@@ -60,14 +60,14 @@ def test_what_was_not_computed_cannot_be_asked_for(adata):
 
 
 def test_stale_results_are_followed_or_named(adata):
-    with pytest.warns(UserWarning, match="78 of the 80 genes"):
+    with pytest.warns(UserWarning, match="78 of its 80 genes"):
         assert set(rs.get.ranking(adata[:, ["g7", "g1"]])["names"]) == {"g1", "g7"}
-    with pytest.warns(UserWarning, match="Samples were removed"):
+    with pytest.warns(UserWarning, match="samples are no longer in adata"):
         assert len(rs.get.ranking(adata[3:])) == 80
     adata.obs["label"] = adata.obs["label"].cat.rename_categories(["N", "T"])
     assert rs.get.ranking(adata[::-1]).loc[0, ["group", "reference"]].tolist() == ["T", "N"]
     adata.obs.loc["s0", "label"] = "T"
-    with pytest.warns(UserWarning, match="changed their class"):
+    with pytest.warns(UserWarning, match="labels .* have changed"):
         assert rs.get.ranking(adata).loc[0, "group"] == "tumor"
     adata.var_names = adata.var["symbol"].to_numpy()
     with pytest.raises(ValueError, match="None of the genes"):
@@ -115,5 +115,5 @@ def test_samples_labelled_later_are_noticed(adata):
         rs.tl.rank_genes_robust(adata, "label", n_perms=0, scale="log2")
     assert len(rs.get.ranking(adata)) == 80
     adata.obs.loc["s0", "label"] = "normal"
-    with pytest.warns(UserWarning, match="removed, added or renamed"):
+    with pytest.warns(UserWarning, match="1 samples were added"):
         rs.get.ranking(adata)

@@ -9,7 +9,7 @@ from support import microarray
 
 from rsnr_scverse._models.fitting import Training
 from rsnr_scverse._models.forest import fit_forest, vote_shares
-from rsnr_scverse._models.trees import grow, sort_genes
+from rsnr_scverse._models.trees import grow, presort
 
 
 def bootstrap_counts(seed, n_samples):
@@ -30,7 +30,7 @@ def test_first_cut_is_scikit_learns(n_samples, n_classes):
     codes = np.arange(n_samples) % n_classes
     values = (rng.normal(size=n_samples) + codes).round(2)[:, None]
     seeds = np.arange(3, dtype=np.uint64)
-    roots, nodes = grow(sort_genes(values), codes, seeds)
+    roots, nodes = grow(presort(values), codes, seeds)
     for seed, root in zip(seeds, roots, strict=True):
         weights = bootstrap_counts(seed, n_samples)
         stump = DecisionTreeClassifier(max_depth=1).fit(values, codes, sample_weight=weights)

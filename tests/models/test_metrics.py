@@ -3,7 +3,7 @@ import pytest
 from scipy import special, stats
 from sklearn import metrics as peer
 
-from rsnr_scverse._models.metrics import confusion, interval, log_odds, measure, roc_auc, stability_index
+from rsnr_scverse._models.metrics import all_metrics, confusion, interval, log_odds, roc_auc, stability_index
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -14,7 +14,7 @@ def test_metrics_are_scikit_learns(n_classes, positive, seed):
     scores = (rng.normal(size=(41, n_classes)) + np.eye(n_classes)[truth]).round()
     predicted, odds = scores.argmax(axis=1), log_odds(scores)
     np.testing.assert_allclose(special.expit(odds), special.softmax(scores, axis=1), atol=1e-6)
-    ours = measure(confusion(truth, predicted, n_classes), roc_auc(truth, odds), positive)
+    ours = all_metrics(confusion(truth, predicted, n_classes), roc_auc(truth, odds), positive)
     classes = range(n_classes) if positive is None else [positive]
     tnr = np.mean([peer.recall_score(truth != code, predicted != code) for code in classes])
     expected = {
@@ -31,7 +31,7 @@ def test_metrics_are_scikit_learns(n_classes, positive, seed):
 
 def test_what_an_absent_class_leaves_undefined_is_nan():
     truth = np.array([1, 1])
-    ours = measure(confusion(truth, np.array([1, 0]), 2), roc_auc(truth, np.eye(2)), 1)
+    ours = all_metrics(confusion(truth, np.array([1, 0]), 2), roc_auc(truth, np.eye(2)), 1)
     assert {name for name, value in ours.items() if not np.isnan(value)} == {"error", "tpr"}
 
 

@@ -4,16 +4,19 @@ from plain_statistics import awkward_values, beta_fit, classes_of, core_interval
 from scipy import stats
 
 from rsnr_scverse._blocks.storage import as_block
-from rsnr_scverse._ranking.design import Design
-from rsnr_scverse._ranking.summary import join, measure
-from rsnr_scverse._stats.beta import fit_beta
-from rsnr_scverse._stats.fdr import benjamini_hochberg
-from rsnr_scverse._stats.greedy import greedy_subset
-from rsnr_scverse._stats.labellings import Labellings
-from rsnr_scverse._stats.runs import deal
-from rsnr_scverse._stats.sorting import sort_genes
+from rsnr_scverse._engines.sorted_runs import measures
+from rsnr_scverse._engines.sorted_runs.beta import fit_beta
+from rsnr_scverse._engines.sorted_runs.design import Design
+from rsnr_scverse._engines.sorted_runs.greedy import greedy_subset
+from rsnr_scverse._engines.sorted_runs.labellings import Labellings
+from rsnr_scverse._engines.sorted_runs.runs import deal
+from rsnr_scverse._engines.sorted_runs.sorting import sort_genes
+from rsnr_scverse._engines.sorted_runs.summary import MASKS, RANK_SUM, join, measure
+from rsnr_scverse._inference.fdr import benjamini_hochberg
+from rsnr_scverse._methods import METHODS
 
-NEEDS = ["rsnr_mad", "rsnr_iqr", "snr", "masks", "rank_sum"]
+RATIO = {name: METHODS[name].needs[0] for name in ("rsnr_mad", "rsnr_iqr", "snr")}
+NEEDS = [*RATIO.values(), MASKS, RANK_SUM]
 
 
 def contrasts(seed):
@@ -45,23 +48,23 @@ def test_sorting_keeps_each_value_with_its_sample(dtype):
 def test_measures_follow_their_definitions(seed):
     for values, in_target, summary, _ in contrasts(seed):
         for gene, (rest, own) in enumerate(classes_of(values, in_target)):
-            assert summary["count"][gene].tolist() == [len(rest), len(own)]
+            assert summary[measures.count][gene].tolist() == [len(rest), len(own)]
             if min(len(rest), len(own)) < 2:
-                assert (summary["rsnr_mad"][gene], summary["pos"][gene]) == (0, 1)
+                assert (summary[RATIO["rsnr_mad"]][gene], summary[measures.overlap_score][gene]) == (0, 1)
                 continue
-            assert summary["mean"][gene] == pytest.approx([rest.mean(), own.mean()])
-            assert summary["variance"][gene] == pytest.approx([rest.var(ddof=1), own.var(ddof=1)])
+            assert summary[measures.mean][gene] == pytest.approx([rest.mean(), own.mean()])
+            assert summary[measures.variance][gene] == pytest.approx([rest.var(ddof=1), own.var(ddof=1)])
             ranks = stats.rankdata(np.r_[rest, own])
-            assert summary["rank_sum"][gene] == (ranks - ranks.mean())[len(rest) :].sum()
+            assert summary[RANK_SUM][gene, 0] == (ranks - ranks.mean())[len(rest) :].sum()
             for name, centre, spread in [
                 ("rsnr_mad", np.median, mad),
                 ("rsnr_iqr", np.median, lambda x: np.subtract(*np.quantile(x, [0.75, 0.25]))),
                 ("snr", np.mean, lambda x: x.std(ddof=1)),
             ]:
                 signal, noise = centre(own) - centre(rest), spread(own) + spread(rest)
-                assert np.isfinite(summary[name][gene])
+                assert np.isfinite(summary[RATIO[name]][gene])
                 if noise > 0 or signal == 0:
-                    assert summary[name][gene] == pytest.approx(signal and signal / noise)
+                    assert summary[RATIO[name]][gene] == pytest.approx(signal and signal / noise)
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -78,13 +81,17 @@ def test_pos_and_greedy_subset_follow_their_definitions(seed):
                 m1, m2 = ((in_first & in_second & side).sum() for side in (~in_target, in_target))
                 share = (min(first[1], second[1]) - max(first[0], second[0])) / np.ptp([*first, *second])
                 inside = np.where(in_target, in_second, in_first).sum()
-                assert summary["pos"][gene] == pytest.approx(m1 * m2 and 4 * share * m1 * m2 / (inside * (m1 + m2)))
-        np.testing.assert_array_equal(summary["covered"].T, [masks[:, ~in_target].sum(1), masks[:, in_target].sum(1)])
+                assert summary[measures.overlap_score][gene] == pytest.approx(
+                    m1 * m2 and 4 * share * m1 * m2 / (inside * (m1 + m2))
+                )
+        np.testing.assert_array_equal(
+            summary[MASKS].covered.T, [masks[:, ~in_target].sum(1), masks[:, in_target].sum(1)]
+        )
         expected = []
         while masks.any():
-            expected.append(np.lexsort([summary["pos"], -masks.sum(axis=1)])[0])
+            expected.append(np.lexsort([summary[measures.overlap_score], -masks.sum(axis=1)])[0])
             masks = masks & ~masks[expected[-1]]
-        assert greedy_subset(summary.masks, summary["pos"], n_samples).tolist() == expected
+        assert greedy_subset(summary[MASKS], summary[measures.overlap_score], n_samples).tolist() == expected
 
 
 def fit_columns(values, floor, exact=True):

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from rsnr_scverse._stats.labellings import Labellings, permute
-from rsnr_scverse._stats.null import PooledNull
+from rsnr_scverse._engines.sorted_runs.labellings import Labellings, permute
+from rsnr_scverse._inference.null import PooledNull
 
 
 def permuted(codes, batches=None, n_perms=1000):

@@ -1,6 +1,7 @@
 """Results stored by each release, made by scripts/make_stored_result.py, must read as they did then."""
 
 import io
+from importlib.metadata import version
 from pathlib import Path
 
 import anndata as ad
@@ -9,6 +10,7 @@ import pandas as pd
 import pytest
 
 import rsnr_scverse as rs
+from rsnr_scverse._results import entries
 
 
 @pytest.fixture(params=["schema_1.h5ad"])
@@ -29,3 +31,34 @@ def test_panels_predict_what_they_predicted(stored, panel):
     rs.tl.predict(stored, stored, key=panel, key_added="now")
     assert stored.obs["now"].tolist() == stored.obs[panel].tolist()
     np.testing.assert_allclose(stored.obsm["now_probabilities"], stored.obsm[f"{panel}_probabilities"], atol=1e-9)
+
+
+def test_a_later_schema_still_opens_them(stored, monkeypatch):
+    monkeypatch.setattr(entries, "SCHEMA", entries.SCHEMA + 1)
+    test_getters_give_what_they_gave(stored)
+    test_panels_predict_what_they_predicted(stored, "ensemble")
+
+
+def test_migrations_run_in_turn_and_leave_the_entry_alone(monkeypatch):
+    adata, now = ad.AnnData(np.ones((2, 2))), entries.SCHEMA
+    steps = {now: lambda entry: {**entry, "n": entry["n"] + 1}, now + 2: lambda entry: {**entry, "n": entry["n"] * 10}}
+    kind = entries.Kind("toy", "toy", steps)
+    kind.write(adata, "toy", {}, {"n": 1}, copy=False)
+    monkeypatch.setattr(entries, "SCHEMA", now + 3)
+    assert (kind.read(adata, "toy")["n"], adata.uns["toy"]["n"]) == (20, 1)
+    monkeypatch.setattr(entries, "SCHEMA", now - 1)
+    with pytest.raises(ValueError, match="newer rsnr_scverse"):
+        kind.read(adata, "toy")
+
+
+def test_every_entry_says_what_wrote_it(stored):
+    adata = ad.AnnData(stored.layers["counts"], obs=stored.obs[["label"]])
+    rs.pp.normalize_counts(adata)
+    rs.tl.rank_genes_robust(adata, "label")
+    rs.tl.classify(adata, "label", classifiers="lda", n_splits=2)
+    rs.tl.fit_panel(adata, "label", classifier="lda")
+    rs.tl.enrich(adata, {"first": adata.var_names[:8]}, n_genes=5)
+    for key in ("normalize_counts", "rank_genes_robust", "classify", "panel", "enrich"):
+        params = adata.uns[key]["params"]
+        assert (params["schema"], params["version"]) == (entries.SCHEMA, version("rsnr-scverse"))
+        assert key in params["tool"]

@@ -247,5 +247,5 @@ def test_stale_result_is_noticed(adata):
     subset = adata[:, :30].copy()
     adata.obs["label"] = adata.obs["label"].cat.rename_categories(["x", "y"])
     for changed in (subset, adata):
-        with pytest.warns(UserWarning, match="run tl.enrich again"):
+        with pytest.warns(UserWarning, match="when rs.tl.enrich ran.*Run it again"):
             assert len(rs.get.enrichment(changed)) == len(SETS)

@@ -193,7 +193,7 @@ def test_raw_genes_are_matched_to_var_by_name():
 def test_renamed_classes_are_noticed(trained):
     renamed = trained.copy()
     renamed.obs["label"] = renamed.obs["label"].cat.rename_categories(["healthy", "ill"])
-    with pytest.warns(UserWarning, match="still predicts 'NEG', 'BCR/ABL'"):
+    with pytest.warns(UserWarning, match="when rs.tl.fit_panel ran, but the labels .* have changed"):
         rs.tl.predict(cohort(), renamed)
 
 

@@ -7,7 +7,7 @@ from plain_statistics import labelled
 from support import microarray
 
 import rsnr_scverse as rs
-from rsnr_scverse._inputs.recorded_scale import record_scale
+from rsnr_scverse._results.recorded_scale import record_scale
 
 
 def intensities():

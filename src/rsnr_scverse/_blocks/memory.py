@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from .._intrinsics import prefetch, unsigned
+from .._jit import lean_kernel
 from .._parallel import map_threads
-from .._stats.intrinsics import prefetch, unsigned
-from .._stats.jit import lean_kernel
 from .storage import Part, Storage
 
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 
 import pandas as pd
 
-from .._inputs.arguments import check_choice, listed
+from .._checks import check_choice, listed
 from .answer_cache import Hit
 from .identifiers import ACCESSION, PATTERNS, bare_id, id_type_of
 from .service import GeneService, as_list

@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 import pandas as pd
 
-from .._inputs.arguments import listed
+from .._checks import listed
 from .gmt import read_gmt
 from .identifiers import clean_ids, matching_form
 from .service import GeneService, as_list

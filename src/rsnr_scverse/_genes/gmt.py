@@ -5,7 +5,7 @@ import gzip
 import re
 from pathlib import Path
 
-from .._inputs.arguments import listed
+from .._checks import listed
 
 LAYOUT = "Each line of a GMT file is a name, a description (may be empty) and the genes, separated by tabs."
 # Enrichr may append a weight, as in "TP53,1.0".

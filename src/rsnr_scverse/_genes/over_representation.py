@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from .._stats.fdr import benjamini_hochberg
-from .._stats.hypergeometric import over_representation
+from .._inference.fdr import benjamini_hochberg
+from .._inference.hypergeometric import over_representation
 
 
 def score_sets(sets: pd.DataFrame, query: pd.Series, n_background: int) -> pd.DataFrame:

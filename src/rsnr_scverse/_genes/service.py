@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from os import PathLike
 from typing import Any
 
-from .._inputs.arguments import listed
+from .._checks import listed
 from .._parallel import with_progress
 from .answer_cache import AnswerCache, Hit
 

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from .._ranking import Design
-from .._stats.labellings import Labellings
+from .._checks import listed, read_column
+from .._engines.sorted_runs.design import Design
+from .._engines.sorted_runs.labellings import Labellings
 from .._warn import warn
-from .arguments import listed, read_column
 from .labels import Labels
 
 
@@ -93,7 +93,7 @@ def _find_partnered(pairs: pd.Series, labels: Labels) -> np.ndarray:
             f"{listed(names[(members[:-1] > 1).any(axis=1)], 5)}. Average the replicates, as with sc.get.aggregate, "
             "or pass the column as batch_key= instead."
         )
-    partnered = members.all(axis=1)[codes]
+    partnered = members.min(axis=1)[codes] > 0
     contrast = f"{labels.names[1]} vs {labels.names[0]}"
     if partnered.sum() < 4:
         raise ValueError(

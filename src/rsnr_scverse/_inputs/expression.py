@@ -8,8 +8,8 @@ import pandas as pd
 from anndata import AnnData
 
 from .._blocks import GeneSource, open_genes
+from .._checks import check_choice, listed, read_column
 from .._parallel import count_threads
-from .arguments import check_choice, listed, read_column
 from .scale import SCALES, ValueScale, are_counts, resolve_scale
 from .survey import find_beyond, find_unequal_depths, survey_values
 

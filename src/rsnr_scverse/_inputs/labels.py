@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
+from .._checks import listed, read_column
 from .._warn import warn
-from .arguments import listed, read_column
 
 MOST_CLASSES = 2000
 
@@ -39,6 +39,13 @@ class Labels:
         """Return the codes that a `groups` argument asks for."""
         everything = isinstance(groups, str) and groups == "all"
         return list(range(len(self.names))) if everything else self.find(groups, "groups")
+
+    def by_sample(self, obs_names: pd.Index) -> pd.Series:
+        """Give the labels as they are stored: categorical, under the samples' names."""
+        names, samples = (
+            pd.Index(np.asarray(each, object), dtype=object) for each in (self.names, obs_names[self.rows])
+        )
+        return pd.Series(pd.Categorical.from_codes(self.codes, names), samples)
 
     def keep_rows(self, rows: np.ndarray) -> "Labels":
         """Leave out the other samples."""

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from .._blocks import GeneSource
-from . import recorded_scale
+from .._results.recorded_scale import read_recorded_scale
 from .survey import Survey
 
 SCALES = ("auto", "log2", "log1p", "linear")
@@ -58,7 +58,7 @@ def resolve_scale(scale: str, uns: Mapping[str, Any], source: GeneSource, survey
             return ValueScale(
                 None, "the values are negative although uns['log1p'] is set; rank a layer that is not scaled"
             )
-        if is_x and uns.get(recorded_scale.KEY, {}).get("scale") == "log1p":
+        if is_x and (read_recorded_scale(uns) or {}).get("scale") == "log1p":
             return ValueScale(None, "the values have changed since they were normalised; state their scale with scale=")
         return ValueScale("log1p", "uns['log1p'] is set", base)
     if survey.minimum > 0 and _may_be_ratios(probe(), survey):
@@ -78,7 +78,7 @@ def are_counts(source: GeneSource, survey: Survey) -> bool:
 
 def _recorded(uns: Mapping[str, Any], survey: Survey) -> str | None:
     """Return what a loader recorded, unless the values have plainly been transformed since."""
-    record = uns.get(recorded_scale.KEY)
+    record = read_recorded_scale(uns)
     if record is None:
         return None
     slack = 1e-6 * max(abs(record["minimum"]), abs(record["maximum"]))

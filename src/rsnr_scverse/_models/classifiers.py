@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .._inputs.arguments import check_choice
+from .._checks import check_choice
 from . import ensemble, forest, linear, neighbours, svm
 from .fitting import Classifier, State, Training, two_sided
 

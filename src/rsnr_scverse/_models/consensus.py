@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from .._blocks import GeneSource
+from .._methods.mrmr import mrmr, unit_columns
 from .._parallel import with_progress
 from .._ranking import select_genes
-from .._stats.redundancy import mrmr, unit_columns
 from .fitting import number_by_appearance
 from .preprocessing import clean, fit_cleaning
 from .reading import read_gene_sets

@@ -12,9 +12,10 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._blocks import open_genes
-from .._inputs.arguments import check_count, listed
+from .._checks import check_count, listed
+from .._methods import read_methods
 from .preprocessing import CLIP_MADS, OUTLIER_MADS, clean, fit_cleaning
-from .selection import choose_genes, read_methods
+from .selection import CONSENSUS, choose_genes
 
 
 class _NeedsLabels(BaseEstimator):
@@ -74,7 +75,7 @@ class RobustSelector(SelectorMixin, _NeedsLabels):
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Choose genes from the values `X` and the classes `y`."""
-        methods = read_methods([self.method])
+        methods = read_methods([self.method], also=[CONSENSUS])
         n_genes = check_count(self.n_genes, "n_genes", 1)
         values, classes, codes = self._read_training(X, y, accept_sparse=("csr", "csc"))
         if len(classes) < 2:

@@ -8,7 +8,7 @@ import numpy as np
 
 from .._blocks import GeneSource
 from .fitting import Classifier
-from .metrics import confusion, measure, roc_auc
+from .metrics import all_metrics, confusion, roc_auc
 from .preprocessing import Preprocess
 from .selection import choose_genes
 from .splits import Splits, inner_folds
@@ -66,7 +66,7 @@ class Tally:
         rows = np.flatnonzero(self.test[split])
         self.votes[slot][rows, outcome.predicted] += 1
         counts = confusion(self.codes[rows], outcome.predicted, self.n_classes)
-        for name, value in measure(counts, np.array(outcome.roc_auc), self.positive).items():
+        for name, value in all_metrics(counts, np.array(outcome.roc_auc), self.positive).items():
             if name not in self.metrics:
                 self.metrics[name] = np.empty(self._shape)
             self.metrics[name][slot][split] = value
@@ -80,7 +80,7 @@ class Tally:
         areas = np.empty(self._shape[:-1])
         for slot in np.ndindex(areas.shape):
             areas[slot] = roc_auc(self.codes[self.rows], self.odds[slot])
-        return measure(np.stack(by_class, axis=-2), areas, self.positive)
+        return all_metrics(np.stack(by_class, axis=-2), areas, self.positive)
 
 
 def make_plan(experiment: Experiment, training: np.ndarray, seeds: np.ndarray) -> Plan:

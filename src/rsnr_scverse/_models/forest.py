@@ -4,14 +4,14 @@ import numpy as np
 
 from .._parallel import map_threads
 from .fitting import State, Training, log_shares, pieces
-from .trees import Nodes, add_votes, grow, sort_genes
+from .trees import Nodes, add_votes, grow, presort
 
 N_TREES = 500
 
 
 def fit_forest(training: Training) -> State:
     """Grow the trees. Each has its own seed, so threads do not change the result."""
-    genes = sort_genes(training.values)
+    genes = presort(training.values)
     seeds = np.random.default_rng(training.seed).integers(2**64, size=N_TREES, dtype=np.uint64)
     n_samples, n_genes = training.values.shape
     batches = pieces(N_TREES, n_samples * int(np.sqrt(n_genes)), 1_000_000)

@@ -30,7 +30,7 @@ def roc_auc(truth: np.ndarray, odds: np.ndarray) -> float:
     return float(np.mean(areas))
 
 
-def measure(counts: np.ndarray, areas: np.ndarray, positive: int | None) -> dict[str, np.ndarray]:
+def all_metrics(counts: np.ndarray, areas: np.ndarray, positive: int | None) -> dict[str, np.ndarray]:
     """Give all metrics of a stack of confusion matrices. Without a positive class, rates are averaged."""
     counts = counts.astype(np.float64)
     hits = np.einsum("...ii->...i", counts)

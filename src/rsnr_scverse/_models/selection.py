@@ -1,23 +1,15 @@
 """Gene selection as the classifiers use it: any ranking method, or the consensus of three."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from .._blocks import GeneSource
-from .._inputs.arguments import check_choice, check_count
-from .._ranking import METHODS, select_genes
+from .._checks import check_count
+from .._ranking import select_genes
 from .consensus import select_by_consensus
 
 CONSENSUS = "consensus"
-
-
-def read_methods(methods: str | Iterable[str]) -> list[str]:
-    """Check the names of methods, and drop repeats."""
-    names = list(methods) if isinstance(methods, Iterable) and not isinstance(methods, str) else [methods]
-    for name in names or [""]:
-        check_choice(name, [*METHODS, CONSENSUS], "method")
-    return list(dict.fromkeys(names))
 
 
 def check_n_genes(n_genes: object, available: int) -> int:

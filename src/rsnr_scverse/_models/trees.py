@@ -10,12 +10,12 @@ import numpy as np
 from numba import boolean
 from numba.extending import intrinsic
 
-from .._stats.jit import lean_kernel
+from .._jit import lean_kernel
 
 _ONE = np.uint64(1)
 
 
-class SortedGenes(NamedTuple):
+class Presorted(NamedTuple):
     """Training values, sorted once for all trees. Each array is genes × samples."""
 
     values: np.ndarray
@@ -45,16 +45,16 @@ class Workspace(NamedTuple):
     random_state: np.ndarray
 
 
-def sort_genes(values: np.ndarray) -> SortedGenes:
+def presort(values: np.ndarray) -> Presorted:
     """Sort each column of a samples × genes array."""
     by_gene = np.ascontiguousarray(values.T, dtype=np.float64)
     sample_at = np.argsort(by_gene, axis=1, kind="stable").astype(np.uint32)
     place_of = np.empty_like(sample_at)
     np.put_along_axis(place_of, sample_at, np.arange(len(values), dtype=np.uint32), axis=1)
-    return SortedGenes(np.take_along_axis(by_gene, sample_at, axis=1), sample_at, place_of)
+    return Presorted(np.take_along_axis(by_gene, sample_at, axis=1), sample_at, place_of)
 
 
-def grow(genes: SortedGenes, codes: np.ndarray, seeds: np.ndarray) -> tuple[np.ndarray, Nodes]:
+def grow(genes: Presorted, codes: np.ndarray, seeds: np.ndarray) -> tuple[np.ndarray, Nodes]:
     """Grow a tree for each seed, and return the roots and the nodes."""
     n_genes, n_samples = genes.values.shape
     n_classes = int(codes.max()) + 1
@@ -98,7 +98,7 @@ def _draw(state: np.ndarray, limit: int) -> int:
 
 @lean_kernel
 def _best_cut(
-    genes: SortedGenes, gene: int, codes: np.ndarray, members: np.ndarray, work: Workspace
+    genes: Presorted, gene: int, codes: np.ndarray, members: np.ndarray, work: Workspace
 ) -> tuple[float, float]:
     """Return the Gini purity and the threshold of a gene's best cut; purity 0 if it is constant.
 
@@ -147,7 +147,7 @@ def _best_cut(
 
 @lean_kernel
 def _grow_trees(
-    genes: SortedGenes,
+    genes: Presorted,
     codes: np.ndarray,
     seeds: np.ndarray,
     n_tried: int,

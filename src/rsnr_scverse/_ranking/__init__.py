@@ -1,8 +1,6 @@
-"""The registry of methods, and the passes over the genes that ranking and selection share."""
+"""The passes over the genes that rank them once, or select among them in many training parts."""
 
-from .design import Design
-from .methods import METHODS, check_methods
 from .rank import ContrastRanking, rank_genes
 from .select import select_genes
 
-__all__ = ["METHODS", "ContrastRanking", "Design", "check_methods", "rank_genes", "select_genes"]
+__all__ = ["ContrastRanking", "rank_genes", "select_genes"]

@@ -8,16 +8,18 @@ from scipy import sparse
 
 from .._blocks import GeneSource
 from .._blocks.storage import as_block
+from .._engines.sorted_runs import measures
+from .._engines.sorted_runs.design import Design
+from .._engines.sorted_runs.outliers import find_outliers
+from .._engines.sorted_runs.sorting import sort_genes
+from .._engines.sorted_runs.summary import MASKS, TIE_BREAK, Fields, Measure, find_typical_variance, join, measure
+from .._inference.fdr import benjamini_hochberg
+from .._inference.permutation import Observed, test_by_permutation
+from .._inference.statistic import Constants
+from .._inference.strata import find_strata
+from .._methods import METHODS
+from .._methods._orders import Contrast
 from .._parallel import map_threads
-from .._stats.fdr import benjamini_hochberg
-from .._stats.outliers import find_outliers
-from .._stats.sorting import sort_genes
-from .._stats.strata import find_strata
-from .design import Design
-from .methods import METHODS, Constants, measures_for
-from .orders import Contrast
-from .permutation import Observed, test_by_permutation
-from .summary import Fields, Summary, find_typical_variance, join, measure
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,7 @@ class MethodRanking:
     """One method's verdict on every gene."""
 
     scores: np.ndarray
+    shown_scores: np.ndarray
     pvals: np.ndarray
     pvals_adj: np.ndarray
     rank: np.ndarray
@@ -40,7 +43,7 @@ class ContrastRanking:
     """One class against the others of its design."""
 
     methods: dict[str, MethodRanking]
-    summary: Summary
+    tie_break: np.ndarray
     means: np.ndarray
     """Genes × (rest, target), without outliers; NaN without a value."""
 
@@ -59,7 +62,8 @@ def rank_genes(
     in_batches = design.batches is not None and not design.paired
     when = ("always", "within batches") if in_batches else ("always",)
     permuted = [name for name in methods if METHODS[name].permutes in when and n_perms != 0]
-    needs = measures_for(methods) | {"robust", "trimmed", "limits", "tie_break"}
+    needs = {need for name in methods for need in METHODS[name].measures}
+    needs |= {*measures.ROBUST, *measures.TRIMMED, measures.low_limit, measures.high_limit, TIE_BREAK}
     typical_variance = find_typical_variance(source, design, needs, n_jobs)
     on_block = partial(_observe_block, design, needs, typical_variance, bool(permuted))
     targets = design.labellings.targets
@@ -83,7 +87,15 @@ def rank_genes(
 
     contrasts, scored = zip(*map_threads(score, range(len(targets)), n_jobs), strict=True)
     constants, strength = ({name: [each[name][part] for each in scored] for name in permuted} for part in (0, 2))
-    observed = Observed(summary, strata, int(non_zero.sum()), typical_variance, constants, strength)
+    observed = Observed(
+        summary,
+        strata,
+        int(non_zero.sum()),
+        typical_variance,
+        {name: METHODS[name] for name in permuted},
+        constants,
+        strength,
+    )
     tested = test_by_permutation(source, design, observed, permuted, n_perms, seed, n_jobs)
 
     def finish(task: tuple[int, str]) -> MethodRanking:
@@ -94,14 +106,15 @@ def rank_genes(
         if pvals is None and method.pvalue and not in_batches:  # Centred batches break the formulas.
             pvals = method.pvalue(contrast.summary, constants)
         rank = np.empty(len(scores), np.int32)
-        rank[method.order(contrast, strength, pvals)] = np.arange(1, len(scores) + 1)
+        rank[method.order.arrange(contrast, strength, pvals)] = np.arange(1, len(scores) + 1)
         unknown = np.full(len(scores), np.nan)
         return MethodRanking(
             scores + 0.0,  # No negative zeros.
+            method.unsigned(contrast.summary) if method.unsigned else scores + 0.0,
             unknown if pvals is None else pvals,
             unknown if pvals is None else benjamini_hochberg(pvals),
             rank,
-            len(contrast.subset) if "masks" in method.order_needs else 0,
+            len(contrast.subset) if MASKS in method.order.needs else 0,
             test.expected[column] if test and test.expected else None,
             constants,
             test.n_perms if test else 0,
@@ -111,14 +124,16 @@ def rank_genes(
     finished = map_threads(finish, [(column, name) for column in range(len(targets)) for name in methods], n_jobs)
     rankings = []
     for contrast in contrasts:
-        means = np.where(contrast.summary["kept"] > 0, contrast.summary["kept_mean"] + level[:, None], np.nan)
-        rankings.append(ContrastRanking({name: next(finished) for name in methods}, contrast.summary, means))
+        means = np.where(
+            contrast.summary[measures.kept] > 0, contrast.summary[measures.kept_mean] + level[:, None], np.nan
+        )
+        rankings.append(ContrastRanking({name: next(finished) for name in methods}, contrast.summary[TIE_BREAK], means))
     return rankings, outliers
 
 
 def _observe_block(
     design: Design,
-    needs: set[str],
+    needs: set[Measure],
     typical_variance: np.ndarray | None,
     with_strata: bool,
     block: sparse.csc_array,
@@ -129,7 +144,7 @@ def _observe_block(
     fields = measure(genes, design, needs, typical_variance)
     # A value is judged within its own class, never as part of a mixed rest.
     limits = np.empty((2, genes.n_genes, labellings.n_classes))
-    for limit, name, unjudged in zip(limits, ("low_limit", "high_limit"), (-np.inf, np.inf), strict=True):
+    for limit, name, unjudged in zip(limits, (measures.low_limit, measures.high_limit), (-np.inf, np.inf), strict=True):
         measured = fields.pop(name)
         limit[:] = measured[:, :1, 0] if labellings.n_classes == 2 else unjudged
         limit[:, labellings.targets] = measured[..., 1]

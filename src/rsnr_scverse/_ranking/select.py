@@ -6,12 +6,12 @@ from functools import cache, partial
 import numpy as np
 
 from .._blocks import GeneSource
+from .._engines.sorted_runs.design import Design
+from .._engines.sorted_runs.labellings import Labellings
+from .._engines.sorted_runs.summary import Summary, find_typical_variance, join, measure_block
+from .._methods import METHODS
+from .._methods._orders import Contrast
 from .._parallel import map_threads, with_progress
-from .._stats.labellings import Labellings
-from .design import Design
-from .methods import METHODS, measures_for
-from .orders import Contrast
-from .summary import Summary, find_typical_variance, join, measure_block
 
 _BATCH_BYTES = 1 << 27
 _SMALL_MATRIX = 1 << 24
@@ -34,7 +34,7 @@ def select_genes(
     """
     n_classes = int(codes.max()) + 1
     targets = np.array([1]) if n_classes == 2 else codes[np.sort(np.unique(codes, return_index=True)[1])].astype(int)
-    needs = measures_for(methods)
+    needs = {need for name in methods for need in METHODS[name].measures}
     bytes_per_split = source.shape[1] * len(targets) * (200 + source.shape[0] // 256)
     step = max(1, _BATCH_BYTES // bytes_per_split)
     fetch = _fetcher(source)
@@ -72,7 +72,7 @@ def _order(name: str, contrast: Contrast) -> np.ndarray:
     method = METHODS[name]
     constants = method.fit(contrast.summary)
     pvals = method.pvalue(contrast.summary, constants) if method.pvalue else None
-    return method.order(contrast, method.strength(contrast.summary, constants), pvals)
+    return method.order.arrange(contrast, method.strength(contrast.summary, constants), pvals)
 
 
 def _in_turn(orders: list[np.ndarray]) -> np.ndarray:

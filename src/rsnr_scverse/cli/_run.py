@@ -8,9 +8,10 @@ import numpy as np
 from anndata import AnnData
 
 from .. import datasets, get, io, pp, settings, tl
-from .._inputs.arguments import read_column
+from .._checks import read_column
 from .._inputs.expression import RawCountsError
 from .._models.splits import LEAST_IN_TRAINING
+from .._results.ranking import RANKING
 from ._output import check_folder, write_results
 
 _READING = (
@@ -115,7 +116,7 @@ def _classify(adata: AnnData, options: Namespace) -> bool:
     """Cross-validate the classes that were compared, if they are large enough."""
     if getattr(options, "n_splits", None) == 0:
         return False
-    sizes = adata.uns["rank_genes_robust"]["samples"]["label"].value_counts(sort=False)
+    sizes = RANKING.read(adata, RANKING.default_key)["samples"]["label"].value_counts(sort=False)
     sizes = sizes[sizes > 0]
     if sizes.min() <= LEAST_IN_TRAINING:
         print(

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from .._inputs.recorded_scale import record_scale
+from .._results.recorded_scale import record_scale
 
 FOLDER = Path(__file__).with_name("all_bcrabl_data")
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from .._inputs.recorded_scale import record_scale
+from .._results.recorded_scale import record_scale
 from ..io._files import Options
 from ..io._matrix import unique_names
 from ..io._r_frames import read_matrix, read_vector

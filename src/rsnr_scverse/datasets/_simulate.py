@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from .._inputs.arguments import check_count
-from .._inputs.recorded_scale import record_scale
+from .._checks import check_count
+from .._results.recorded_scale import record_scale
 
 MOST_VALUES = 1_000_000_000
 

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from .._inputs.arguments import check_choice
-from ._cv_entry import StoredValidation, repeat_rows
+from .._checks import check_choice
+from .._results.validation import StoredValidation, repeat_rows
 
 
 def cv_predictions(

@@ -5,7 +5,7 @@ import pandas as pd
 from anndata import AnnData
 
 from .._models.metrics import METRICS, interval
-from ._cv_entry import StoredValidation, repeat_rows
+from .._results.validation import StoredValidation, repeat_rows
 
 
 def cv_results(adata: AnnData, *, key: str = "classify") -> pd.DataFrame:

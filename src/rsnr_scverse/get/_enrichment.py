@@ -3,9 +3,8 @@
 import pandas as pd
 from anndata import AnnData
 
-from .._inputs.arguments import check_choice
-from .._warn import warn
-from ._stored import stored_entry
+from .._checks import check_choice
+from .._results.enrichment import read_enrichment
 
 
 def enrichment(
@@ -47,14 +46,7 @@ def enrichment(
     >>> rs.get.enrichment(adata)[["term", "overlap"]].to_numpy().tolist()
     [['first', 10], ['last', 0]]
     """
-    entry = stored_entry(adata, key, "enrich")
-    table, groupby = entry["table"], entry["params"].get("groupby")
-    renamed = groupby in adata.obs and not set(table["group"]) <= set(map(str, adata.obs[groupby].unique()))
-    if renamed or tuple(entry["shape"]) != adata.shape:
-        warn(
-            f"Samples, genes or class names have changed since adata.uns[{key!r}] was computed. "
-            "It still describes the earlier data; run tl.enrich again to renew it."
-        )
+    table = read_enrichment(adata, key)
     for column, value in {"group": group, "source": source}.items():
         if value is not None:
             check_choice(str(value), table[column].unique(), column)

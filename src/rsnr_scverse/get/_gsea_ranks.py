@@ -3,10 +3,10 @@
 import pandas as pd
 from anndata import AnnData
 
+from .._checks import listed
 from .._genes.identifiers import matching_form
-from .._inputs.arguments import listed
-from ._gene_ids import gene_ids
-from ._ranking import ranking
+from .._genes.naming import gene_ids
+from .._results.ranking import StoredRanking
 
 
 def gsea_ranks(
@@ -50,7 +50,7 @@ def gsea_ranks(
     >>> rs.get.gsea_ranks(adata).is_monotonic_decreasing
     True
     """
-    table = by_falling_strength(ranking(adata, method=one_method(method), group=group, key=key))
+    table = StoredRanking(adata, key).by_strength(method, group)
     groups = table["group"].unique()
     if len(groups) > 1 and not wide:
         raise ValueError(f"The ranking has the groups {listed(groups)}. Pass one as group, or wide=True.")
@@ -66,16 +66,3 @@ def gsea_ranks(
         return pd.DataFrame(scores).T
     ((name, series),) = scores.items()
     return series.sort_values(ascending=False, kind="stable").rename(name)
-
-
-def one_method(method: str | None) -> str | None:
-    """Refuse a list of methods, which `ranking` would accept and mix."""
-    if method is not None and not isinstance(method, str):
-        raise TypeError(f"method must be the name of one method, not {method!r}.")
-    return method
-
-
-def by_falling_strength(table: pd.DataFrame) -> pd.DataFrame:
-    """Order each group of a ranking by score alone: the greedy subset often holds genes with no effect."""
-    keys = pd.DataFrame({"group": pd.factorize(table["group"])[0], "weakness": -table["signed_scores"].abs()})
-    return table.loc[keys.sort_values(["group", "weakness"]).index]

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from .._inputs.arguments import check_choice
-from ._ranking_entry import RankingEntry
+from .._checks import check_choice
+from .._results.ranking import StoredRanking
 
 
 def outliers(
@@ -48,7 +48,7 @@ def outliers(
     ['sample', 'group', 'n_outliers', 'share']
     """
     check_choice(by, ("value", "gene", "sample"), "by")
-    stored = RankingEntry(adata, key)
+    stored = StoredRanking(adata, key)
     labels = stored.entry["samples"]["label"]
     samples = pd.DataFrame({"sample": labels.index, "group": labels.cat.rename_categories(stored.names).array})
     genes = pd.DataFrame({"names": stored.genes})

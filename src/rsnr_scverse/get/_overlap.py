@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import pandas as pd
 from anndata import AnnData
 
-from .._inputs.arguments import check_choice, check_count
+from .._checks import check_choice, check_count
+from .._results.ranking import RANKING
 from ._ranking import ranking
-from ._stored import stored_entry
 
 
 def overlap(
@@ -55,7 +55,7 @@ def overlap(
     """
     check_count(n_genes, "n_genes", 1)
     if methods is None:
-        methods = stored_entry(adata, key, "rank_genes_robust")["params"]["methods"]
+        methods = RANKING.read(adata, key)["params"]["methods"]
     methods = list(dict.fromkeys([methods] if isinstance(methods, str) else map(str, methods)))
     if len(methods) < 2:
         raise ValueError(f"An overlap needs at least two methods, not {methods}. Rank with more methods.")

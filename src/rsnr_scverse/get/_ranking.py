@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import pandas as pd
 from anndata import AnnData
 
-from .._inputs.arguments import check_count
-from ._ranking_entry import RankingEntry
+from .._checks import check_count
+from .._results.ranking import StoredRanking
 
 
 def ranking(
@@ -58,7 +58,7 @@ def ranking(
     >>> rs.get.ranking(adata, n_genes=3)["rank"].tolist()
     [1, 2, 3]
     """
-    stored = RankingEntry(adata, key)
+    stored = StoredRanking(adata, key)
     if n_genes is not None and check_count(n_genes, "n_genes", 1) > len(stored.genes):
         raise ValueError(f"n_genes={n_genes:,} is more than the {len(stored.genes):,} genes ranked. Ask for fewer.")
     parts = []

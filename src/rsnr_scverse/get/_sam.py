@@ -3,7 +3,8 @@
 import pandas as pd
 from anndata import AnnData
 
-from ._ranking_entry import RankingEntry
+from .._methods import METHODS
+from .._results.ranking import StoredRanking
 
 
 def sam(
@@ -41,9 +42,9 @@ def sam(
     >>> rs.get.sam(adata)["expected"].is_monotonic_increasing
     True
     """
-    stored = RankingEntry(adata, key)
+    stored = StoredRanking(adata, key)
     contrasts = stored.entry["contrasts"]
-    plotted = contrasts.loc[contrasts["s0"].notna() & (contrasts["n_perms"] > 0), "method"].unique().tolist()
+    plotted = [name for name in contrasts["method"][contrasts["n_perms"] > 0].unique() if METHODS[name].has_sam_plot]
     if not plotted or method not in (None, *plotted):
         raise ValueError(
             f"adata.uns[{key!r}] has no expected scores for {method or 'any method'}. "

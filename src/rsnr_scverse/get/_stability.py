@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from .._inputs.arguments import read_column
+from .._checks import read_column
 from .._models.metrics import stability_index
-from ._cv_entry import StoredValidation
+from .._results.validation import StoredValidation
 
 
 def stability(

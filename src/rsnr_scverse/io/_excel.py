@@ -13,7 +13,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from .._inputs.arguments import check_choice, listed
+from .._checks import check_choice, listed
 from ._cells import cell_text
 from ._files import Options
 from ._grid import Grid, find_header, preview_under

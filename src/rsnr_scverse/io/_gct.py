@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from .._inputs.arguments import listed
+from .._checks import listed
 from ._cells import NumberStyle, annotation_column
 from ._delimited import grid_under, split_cells
 from ._files import Options, open_text

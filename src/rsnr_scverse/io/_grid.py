@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from .._inputs.arguments import listed
+from .._checks import listed
 from ._cells import MISSING, NUMBER_LIKE
 
 ID_NAME = re.compile(

@@ -10,8 +10,8 @@ import pandas as pd
 from anndata import AnnData
 from scipy import sparse
 
-from .._inputs.arguments import listed
-from .._inputs.recorded_scale import Scale, record_scale
+from .._checks import listed
+from .._results.recorded_scale import Scale, record_scale
 
 # Columns that describe a row even when they hold numbers. Compared in lower case, without punctuation.
 ANNOTATION_NAME = re.compile(

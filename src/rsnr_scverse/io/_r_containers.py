@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._inputs.arguments import check_choice, listed
-from .._inputs.recorded_scale import Scale
+from .._checks import check_choice, listed
+from .._results.recorded_scale import Scale
 from ._cells import cell_text
 from ._files import Options
 from ._grid import ID_NAME

@@ -9,7 +9,7 @@ from typing import Literal, TypeAlias
 import pandas as pd
 from anndata import AnnData
 
-from .._inputs.arguments import check_choice
+from .._checks import check_choice
 from ._files import Options
 from ._formats import detect_format, read_matrix_file, read_sample_file, reading
 from ._matrix import Matrix

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from .._inputs.arguments import listed
+from .._checks import listed
 from ._cells import annotation_column, cell_text, infer_style
 from ._files import Options
 from ._grid import Grid

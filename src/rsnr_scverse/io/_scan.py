@@ -3,7 +3,7 @@
 import numpy as np
 import pyarrow as pa
 
-from .._stats.jit import inline_kernel, lean_kernel
+from .._jit import inline_kernel, lean_kernel
 
 # Up to these limits both operands are exact in float64, so one division gives the correctly rounded value.
 LARGEST_MANTISSA = 2**53

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from .._inputs.arguments import check_choice, listed
+from .._checks import check_choice, listed
 from .._parallel import map_threads
 from ._cells import (
     MISSING_NUMBER,

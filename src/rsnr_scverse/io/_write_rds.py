@@ -10,7 +10,7 @@ from anndata import AnnData
 from scipy import sparse
 
 from .._atomic import atomic_write
-from .._inputs.arguments import listed
+from .._checks import listed
 from ._matrix import unique_names
 from ._r_writer import matrix_node, write_r_object
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from .._atomic import atomic_write
-from .._inputs.arguments import check_choice
+from .._checks import check_choice
 
 SEPARATORS = {".tsv": "\t", ".txt": "\t", ".csv": ","}
 

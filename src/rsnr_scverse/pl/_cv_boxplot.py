@@ -4,7 +4,7 @@ from anndata import AnnData
 from matplotlib.axes import Axes
 
 from .. import get
-from .._inputs.arguments import check_choice
+from .._checks import check_choice
 from ._cv_choices import METRIC_NAMES, draw_guessing, panel_size, pick
 from ._rows import Rows
 from ._style import DARK, add_legend, canvas, colors_of, dot

@@ -4,7 +4,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from .._inputs.arguments import check_choice
+from .._checks import check_choice
 from ._style import GREY
 
 METRIC_NAMES = {

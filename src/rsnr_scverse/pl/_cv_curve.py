@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import FixedLocator, MaxNLocator
 
 from .. import get
-from .._inputs.arguments import check_choice
+from .._checks import check_choice
 from ._cv_choices import METRIC_NAMES, draw_guessing, pick
 from ._style import LINE_STYLES, MARKERS, add_legend, canvas, colors_of, label
 

@@ -8,7 +8,7 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
 from .. import get
-from .._inputs.arguments import check_choice, check_count
+from .._checks import check_choice, check_count
 from ._groups import contrast_names
 from ._rows import Rows, rows_per_block
 from ._style import LIGHT, PALETTE, add_legend, canvas, colors_of, minus_log10

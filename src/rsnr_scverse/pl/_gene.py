@@ -9,7 +9,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from .. import get
-from .._stats.overlap import core_interval
+from .._engines.sorted_runs.overlap import core_interval
 from ._gene_names import display_names
 from ._rows import Rows
 from ._style import DARK, GREY, add_legend, canvas, dot, shorten

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from anndata import AnnData
 
 from .._genes.identifiers import clean_ids
-from ..get._stored import symbols_of
+from .._genes.naming import symbols_of
 
 
 def display_names(adata: AnnData, names: Iterable[str], gene_symbols: str | None) -> list[str]:

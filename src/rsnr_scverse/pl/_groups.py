@@ -3,8 +3,8 @@
 import pandas as pd
 from anndata import AnnData
 
-from .. import get
-from ..get._gsea_ranks import one_method
+from .._methods import METHODS
+from .._results.ranking import RANKING, StoredRanking
 from ._style import PALETTE, colors_of, shorten
 
 
@@ -19,7 +19,7 @@ def class_colors(adata: AnnData, groupby: str) -> dict[str, str]:
 
 def side_colors(adata: AnnData, key: str, row: pd.Series) -> tuple[str, str]:
     """Return the colours for "higher in the group" and "higher in the reference" of a ranking's row."""
-    colors = class_colors(adata, adata.uns[key]["params"]["groupby"])
+    colors = class_colors(adata, RANKING.read(adata, key)["params"]["groupby"])
     return colors.get(row["group"], PALETTE[1]), colors.get(row["reference"], "#777777")
 
 
@@ -32,7 +32,7 @@ def contrast_names(table: pd.DataFrame) -> pd.Series:
 
 def one_contrast(adata: AnnData, method: str | None, group: str | None, key: str) -> pd.DataFrame:
     """Return one method's ranking of one group; by default the first of each."""
-    table = get.ranking(adata, method=one_method(method), group=group, key=key)
+    table = StoredRanking(adata, key).by_rank(method, group)
     return table[table["group"] == table["group"].iloc[0]]
 
 
@@ -44,4 +44,4 @@ def ranking_title(table: pd.DataFrame) -> str:
 
 def score_name(table: pd.DataFrame) -> str:
     """Say what a ranking's signed score is."""
-    return "Signed 1 − POS" if table["method"].iloc[0] == "pos" else "Score"
+    return METHODS[table["method"].iloc[0]].score_name

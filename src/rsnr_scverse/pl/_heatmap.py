@@ -11,10 +11,9 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba_array
 from matplotlib.patches import Patch
 
-from .. import get
-from .._inputs.arguments import check_count
-from ..get._gsea_ranks import by_falling_strength, one_method
-from ..get._stored import stored_entry
+from .._checks import check_count
+from .._results.panel import PANEL
+from .._results.ranking import StoredRanking
 from ._gene_names import display_names
 from ._groups import ranking_title
 from ._rows import Rows, rows_per_block
@@ -82,7 +81,7 @@ def heatmap(
     """
     shown, title = ShownValues(adata, key, groupby, layer, use_raw), ""
     if isinstance(genes, str) and genes in adata.uns and genes not in adata.var_names:
-        genes = stored_entry(adata, genes, "fit_panel")["genes"]
+        genes = PANEL.read(adata, genes)["genes"]
     if genes is None:
         top = _top_genes(adata, method, group, n_genes, key)
         names, title = shown.find(top["names"], None), ranking_title(top)
@@ -115,7 +114,7 @@ def heatmap(
 
 
 def _top_genes(adata: AnnData, method: str | None, group: str | None, n_genes: int | None, key: str) -> pd.DataFrame:
-    table = by_falling_strength(get.ranking(adata, method=one_method(method), group=group, key=key))
+    table = StoredRanking(adata, key).by_strength(method, group)
     n_groups = table["group"].nunique()
     if n_groups > 1:
         # What is low in one group is mostly another group's marker, and would be shown twice.

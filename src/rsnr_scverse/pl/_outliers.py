@@ -6,7 +6,8 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
 from .. import get
-from .._inputs.arguments import check_choice, check_count
+from .._checks import check_choice, check_count
+from .._results.ranking import RANKING
 from ._gene_names import display_names
 from ._groups import class_colors
 from ._rows import Rows
@@ -55,7 +56,7 @@ def outliers(
     n_with_outliers = (table["n_outliers"] > 0).sum()
     top = table.head(min(check_count(n_top, "n_top", 1), max(n_with_outliers, 1)))
     if by == "sample":
-        rows, known = Rows(top["sample"]), class_colors(adata, adata.uns[key]["params"]["groupby"])
+        rows, known = Rows(top["sample"]), class_colors(adata, RANKING.read(adata, key)["params"]["groupby"])
         colors = [known.get(name, GREY) for name in top["group"]]
         classes = top["group"].drop_duplicates().sort_values()
         handles = [Patch(color=known.get(name, GREY), label=label(name)) for name in classes]

@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Circle
 
 from .. import get
+from .._results.ranking import RANKING
 from ._groups import contrast_names
 from ._rows import Rows
 from ._style import DARK, FONT_SIZE, LIGHT, canvas, colors_of
@@ -61,7 +62,7 @@ def overlap(
     table = get.overlap(adata, methods=methods, group=group, n_genes=n_genes, key=key)
     table = table[table["group"] == table["group"].iloc[0]]
     chosen = table.select_dtypes(bool)
-    colors = colors_of([*adata.uns[key]["params"]["methods"]])
+    colors = colors_of([*RANKING.read(adata, key)["params"]["methods"]])
     colors = {method: colors[method] for method in chosen}
     title = f"Top {chosen.sum().max():,} genes: {contrast_names(table.head(1)).iloc[0]}"
     counts = chosen.value_counts()

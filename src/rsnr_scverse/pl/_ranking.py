@@ -5,9 +5,8 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
-from .. import get
-from .._inputs.arguments import check_choice, check_count
-from ..get._gsea_ranks import by_falling_strength, one_method
+from .._checks import check_choice, check_count
+from .._results.ranking import StoredRanking
 from ._gene_cloud import mark_greedy
 from ._gene_names import display_names
 from ._groups import contrast_names, ranking_title, score_name, side_colors
@@ -61,10 +60,11 @@ def ranking(
     >>> ax = rs.pl.ranking(adata, method="rsnr_mad")
     """
     check_choice(by, ("rank", "score"), "by")
-    table = get.ranking(adata, method=one_method(method), group=group, key=key)
+    stored = StoredRanking(adata, key)
+    table = stored.by_strength(method, group) if by == "score" else stored.by_rank(method, group)
     n_groups = table["group"].nunique()
     n_genes = rows_per_block(n_groups, 20) if n_genes is None else check_count(n_genes, "n_genes", 1)
-    table = (by_falling_strength(table) if by == "score" else table).groupby("group", observed=True).head(n_genes)
+    table = table.groupby("group", observed=True).head(n_genes)
     rows = Rows(display_names(adata, table["names"], gene_symbols), contrast_names(table))
     sides = {row["group"]: side_colors(adata, key, row) for _, row in table.drop_duplicates("group").iterrows()}
     colors = [sides[row.group][row.signed_scores < 0] for row in table.itertuples()]

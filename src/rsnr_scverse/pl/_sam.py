@@ -5,7 +5,7 @@ from anndata import AnnData
 from matplotlib.axes import Axes
 
 from .. import get
-from .._inputs.arguments import check_count
+from .._checks import check_count
 from ._callouts import call_out
 from ._gene_cloud import draw_cloud
 from ._gene_names import display_names

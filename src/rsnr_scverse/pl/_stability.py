@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
 from .. import get
-from .._inputs.arguments import check_count
+from .._checks import check_count
 from ._cv_choices import panel_size, pick
 from ._gene_names import display_names
 from ._rows import Rows

@@ -7,11 +7,11 @@ import pandas as pd
 from anndata import AnnData
 
 from .._blocks import open_genes
-from .._inputs.arguments import listed
+from .._checks import listed
+from .._genes.naming import gene_ids
 from .._inputs.expression import choose_matrix
 from .._inputs.labels import read_classes
-from ..get._gene_ids import gene_ids
-from ..get._stored import stored_entry
+from .._results.ranking import RANKING
 from ._groups import class_colors
 
 
@@ -20,7 +20,7 @@ class ShownValues:
 
     def __init__(self, adata: AnnData, key: str, groupby: str | None, layer: str | None, use_raw: bool | None) -> None:
         needs_ranking = groupby is None or key in adata.uns
-        params = stored_entry(adata, key, "rank_genes_robust")["params"] if needs_ranking else {}
+        params = RANKING.read(adata, key)["params"] if needs_ranking else {}
         if layer is None and use_raw is None:
             layer, use_raw = params.get("layer"), params.get("use_raw")
         groupby = params["groupby"] if groupby is None else groupby

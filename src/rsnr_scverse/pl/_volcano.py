@@ -4,7 +4,7 @@ import numpy as np
 from anndata import AnnData
 from matplotlib.axes import Axes
 
-from .._inputs.arguments import check_choice, check_count
+from .._checks import check_choice, check_count
 from ._callouts import call_out
 from ._gene_cloud import draw_cloud, mark_greedy
 from ._gene_names import display_names

@@ -5,14 +5,13 @@ from os import PathLike
 import pandas as pd
 from anndata import AnnData
 
+from .._checks import listed, read_column
 from .._genes.annotation import COLUMNS, annotate
 from .._genes.identifiers import clean_ids
 from .._genes.service import GeneService
-from .._inputs.arguments import listed, read_column
-from .._inputs.storing import check_storable, store, stored_tool
+from .._results.annotation import ANNOTATION
+from .._results.entries import var_columns
 from .._warn import warn
-
-TOOL = "annotate_genes"
 
 
 def annotate_genes(
@@ -82,10 +81,10 @@ def annotate_genes(
     >>> adata = rs.datasets.all_bcrabl()
     >>> rs.pp.annotate_genes(adata)  # doctest: +SKIP
     """
-    key = check_storable(adata, key_added, TOOL, copy=copy)
+    key = ANNOTATION.claim(adata, key_added, copy=copy)
     service = GeneService(species, url, cache, timeout)
     columns = [f"{key_added}_{column}" if key_added else column for column in COLUMNS]
-    ours = set(adata.uns[key]["params"]["var_columns"]) if stored_tool(adata.uns.get(key)) else set()
+    ours = var_columns(adata, key)
     taken = [column for column in columns if column in adata.var and (column not in ours or column == ids)]
     if taken and not overwrite:
         raise ValueError(
@@ -100,8 +99,7 @@ def annotate_genes(
     _report_gaps(names, table["annotation"], columns[COLUMNS.index("annotation")])
 
     params = {"species": str(species), "ids": ids or "var_names", "id_type": id_type}
-    entry = {"params": {"schema": 1, "tool": TOOL, **params}}
-    return store(adata, key, entry, table.astype("category").set_axis(columns, axis=1), copy=copy)
+    return ANNOTATION.write(adata, key, params, {}, table.astype("category").set_axis(columns, axis=1), copy=copy)
 
 
 def _report_gaps(names: pd.Series, status: pd.Series, column: str) -> None:

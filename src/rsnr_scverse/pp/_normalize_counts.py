@@ -7,9 +7,9 @@ import numpy as np
 from anndata import AnnData
 from scipy import sparse
 
-from .._inputs.arguments import listed
-from .._inputs.recorded_scale import KEY as SCALE_KEY
-from .._inputs.recorded_scale import record_scale
+from .._checks import listed
+from .._results.normalization import counts_layer_of, write_normalized
+from .._results.recorded_scale import read_recorded_scale
 
 BLOCK_VALUES = 2_000_000
 LEAST_SHARE_OF_COMPLETE_GENES = 0.01
@@ -71,21 +71,10 @@ def normalize_counts(
     if "size_factor" in adata.obs and not np.array_equal(adata.obs["size_factor"], size_factors):
         raise ValueError("adata.obs already has a column 'size_factor'. Rename or delete it first.")
     logged = _scale_and_log(counts, size_factors, thin_below, np.random.default_rng(rng))
-
-    if copy:
-        adata = adata.copy()
-    elif adata.is_view:
-        adata._init_as_actual(adata.copy())  # what scanpy does: a write to a view's X would reach its parent
     stored: Any = adata.X
-    if counts_layer not in adata.layers:
-        adata.layers[counts_layer] = stored
-    adata.X = logged.asformat(stored.format) if sparse.issparse(logged) else logged
-    adata.obs["size_factor"] = size_factors
-    adata.uns["log1p"] = {"base": None}
-    params = {"schema": 1, "counts_layer": counts_layer, "thin_below": thin_below, "ratios_of": basis}
-    adata.uns["normalize_counts"] = {"params": params}
-    record_scale(adata, "log1p")
-    return adata if copy else None
+    logged = logged.asformat(stored.format) if sparse.issparse(logged) else logged
+    params = {"counts_layer": counts_layer, "thin_below": thin_below, "ratios_of": basis}
+    return write_normalized(adata, params, logged, size_factors, copy=copy)
 
 
 def _read_counts(adata: AnnData, counts_layer: str) -> Any:
@@ -115,8 +104,7 @@ def _read_counts(adata: AnnData, counts_layer: str) -> Any:
 
 
 def _not_counts_message(adata: AnnData, examples: np.ndarray) -> str:
-    if "normalize_counts" in adata.uns:
-        layer = adata.uns["normalize_counts"]["params"]["counts_layer"]
+    if layer := counts_layer_of(adata):
         return (
             "adata is already normalised by pp.normalize_counts. To start again, set "
             f"adata.X = adata.layers[{layer!r}].copy() and delete adata.obs['size_factor']."
@@ -124,7 +112,7 @@ def _not_counts_message(adata: AnnData, examples: np.ndarray) -> str:
     if np.isnan(examples).any():
         return "Some raw counts are missing (NaN). Remove those genes first, or set them to 0 if none were seen."
     found = f"adata.X must hold raw counts (whole numbers of 0 or more), but has {listed(examples)}."
-    if "log1p" in adata.uns or SCALE_KEY in adata.uns:
+    if "log1p" in adata.uns or read_recorded_scale(adata.uns):
         return f"{found} Intensities and logged values need no such normalisation: use them as they are."
     return (
         f"{found} Normalised values need no further normalisation. Estimated counts (Salmon, kallisto, RSEM) "

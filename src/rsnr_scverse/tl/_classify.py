@@ -4,21 +4,21 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal
 
 import numpy as np
-import pandas as pd
 from anndata import AnnData
 
-from .._inputs.arguments import check_choice
+from .._checks import check_choice
 from .._inputs.expression import read_expression
 from .._inputs.labels import Labels, read_labels
-from .._inputs.storing import check_storable, store
+from .._methods import read_methods
 from .._models.classifiers import read_classifiers
-from .._models.evaluation import Experiment, Plan, Tally, cross_validate
+from .._models.evaluation import Experiment, cross_validate
 from .._models.fitting import one_blas_thread
 from .._models.preprocessing import MODES
-from .._models.selection import read_methods
-from .._models.splits import Splits, count_classes
+from .._models.selection import CONSENSUS
+from .._results.entries import as_texts
+from .._results.validation import VALIDATION, write_validation
 from ._cv_splits import make_splits
-from ._experiment import as_params, as_texts, read_sizes, read_units
+from ._experiment import read_sizes, read_units
 
 
 def classify(
@@ -120,9 +120,9 @@ def classify(
     >>> len(rs.get.cv_summary(adata))
     6
     """
-    key = check_storable(adata, key_added, "classify", copy=copy)
+    key = VALIDATION.claim(adata, key_added, copy=copy)
     check_choice(preprocess, MODES, "preprocess")
-    methods = read_methods(methods)
+    methods = read_methods(methods, also=[CONSENSUS])
     labels = read_labels(adata, groupby, groups)
     positive_code = _read_positive(positive, labels)
     units = read_units(adata, split_by, labels)
@@ -170,13 +170,17 @@ def classify(
         "n_candidates": len(expression.var_names),
         "n_units": len(np.unique(units[splits.test.any(axis=0)])),
     }
-    entry = {
-        "params": as_params("classify", params),
-        "classes": as_texts(labels.names),
-        "samples": pd.DataFrame({"code": labels.codes}, index=as_texts(adata.obs_names[labels.rows])),
-        **_tables(plan, tally, splits, expression.var_names),
-    }
-    return store(adata, key, entry, copy=copy)
+    return write_validation(
+        adata,
+        key,
+        params,
+        labels=labels.by_sample(adata.obs_names),
+        var_names=expression.var_names,
+        splits=splits,
+        plan=plan,
+        tally=tally,
+        copy=copy,
+    )
 
 
 def _read_positive(positive: object, labels: Labels) -> int | None:
@@ -191,22 +195,3 @@ def _read_positive(positive: object, labels: Labels) -> int | None:
         return 1
     check_choice(str(positive), labels.names, "positive class")
     return labels.names.index(str(positive))
-
-
-def _tables(plan: Plan, tally: Tally, splits: Splits, var_names: pd.Index) -> dict[str, Any]:
-    """Lay out the results. Their rows or leading axes run over methods × classifiers × sizes."""
-    genes, chosen = np.unique(plan.genes, return_inverse=True)
-    tested = count_classes(splits.test, tally.codes)
-    sizes = {"n_train": splits.training.sum(axis=1), "n_test": tested.sum(axis=1)}
-    results = {"n_genes": plan.n_genes, **tally.metrics}
-    return {
-        "splits": pd.DataFrame({**sizes, "complete": tested.all(axis=1)}),
-        "results": pd.DataFrame({name: values.ravel() for name, values in results.items()}),
-        "pooled": pd.DataFrame({name: values.ravel() for name, values in tally.pooled().items()}),
-        "genes": as_texts(var_names[genes]),
-        "chosen": chosen.reshape(plan.genes.shape).astype(np.int32),
-        "votes": tally.votes,
-        "held_out_samples": tally.rows.astype(np.int32),
-        "held_out_predicted": tally.predicted,
-        "held_out_odds": tally.odds,
-    }

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from anndata import AnnData
 
-from .._inputs.arguments import check_count, listed
+from .._checks import check_count, listed
 from .._inputs.labels import Labels
 from .._models import splits as splitting
 from .._models.splits import LEAST_IN_TRAINING, Splits

@@ -6,20 +6,17 @@ from os import PathLike
 import pandas as pd
 from anndata import AnnData
 
+from .._checks import check_choice, check_count, listed
 from .._genes.gene_sets import GeneSets, source_name
 from .._genes.identifiers import matching_form
+from .._genes.naming import gene_ids
 from .._genes.over_representation import score_sets
 from .._genes.service import GeneService
-from .._inputs.arguments import check_choice, check_count, listed
-from .._inputs.storing import check_storable, store
+from .._results.enrichment import ENRICHMENT, write_enrichment
+from .._results.ranking import RANKING, StoredRanking
 from .._warn import warn
-from ..get._gene_ids import gene_ids
-from ..get._gsea_ranks import one_method
-from ..get._ranking import ranking
 from ._enrich_query import Query, given_query, ranked_queries
 from ._enrich_sets import match_sets
-
-RANKING_KEY = "rank_genes_robust"
 
 
 def enrich(
@@ -40,7 +37,7 @@ def enrich(
     url: str | None = None,
     cache: bool | str | PathLike[str] = True,
     timeout: float = 60,
-    key: str = RANKING_KEY,
+    key: str = "rank_genes_robust",
     key_added: str | None = None,
     copy: bool = False,
 ) -> AnnData | None:
@@ -103,7 +100,7 @@ def enrich(
     >>> rs.get.enrichment(adata)["overlap"].tolist()
     [3]
     """
-    result_key = check_storable(adata, key_added, "enrich", copy=copy)
+    result_key = ENRICHMENT.claim(adata, key_added, copy=copy)
     service = GeneService(species, url, cache, timeout)
     sources = _name_sources(gene_sets)
     check_choice(direction, ("both", "up", "down"), "direction")
@@ -115,25 +112,25 @@ def enrich(
     if not adata.var_names.is_unique:
         raise ValueError("var_names are not unique. Call adata.var_names_make_unique() first.")
 
-    params = {"schema": 1, "tool": "enrich", "gene_sets": list(sources), "background": background}
+    params: dict[str, object] = {"gene_sets": list(sources), "background": background}
     if genes is None:
-        table = ranking(adata, method=one_method(method), group=group, key=key)
+        stored = StoredRanking(adata, key)
+        table = stored.by_strength(method, group)
         tested = pd.Index(table["names"].unique())
         top = None if n_genes is None else check_count(n_genes, "n_genes", 1)
         queries = ranked_queries(table, top, pval_cutoff, direction)
         params |= {"method": str(table["method"].iloc[0]), "direction": direction, "key": key}
-        params["groupby"] = adata.uns[key]["params"]["groupby"]
+        params["groupby"] = stored.params["groupby"]
         params |= {"pval_cutoff": pval_cutoff} if top is None else {"n_genes": top}
     else:
         if n_genes is not None or direction != "both":
             raise ValueError("n_genes and direction choose from the ranking. Leave them out, or leave out genes.")
         tested = adata.var_names
-        if key in adata.uns or (key, method, group) != (RANKING_KEY, None, None):
-            tested = pd.Index(ranking(adata, method=method, group=group, key=key)["names"].unique())
+        if key in adata.uns or (key, method, group) != (RANKING.default_key, None, None):
+            tested = pd.Index(StoredRanking(adata, key).by_rank(method, group)["names"].unique())
         queries = [given_query(adata, genes, tested, gene_symbols)]
         params["genes"] = genes if isinstance(genes, str) else "list"
-    optional = {"gene_symbols": gene_symbols, "min_size": min_size, "max_size": max_size}
-    params |= {name: value for name, value in optional.items() if value is not None}
+    params |= {"gene_symbols": gene_symbols, "min_size": min_size, "max_size": max_size}
 
     ids = gene_ids(adata, tested, gene_symbols)
     tables = []
@@ -143,10 +140,7 @@ def enrich(
             spellings = spellings[matching_form(spellings).isin(sets["gene"])]
         tables.append(_test_collection(name, sets, spellings, queries, sizes))
     table = pd.concat(tables).sort_values(["order", "pvals", "term"]).drop(columns="order")
-
-    text = dict.fromkeys(table.select_dtypes(exclude="number"), object)
-    table = table.astype(text).set_axis(pd.RangeIndex(len(table)))
-    return store(adata, result_key, {"params": params, "shape": list(adata.shape), "table": table}, copy=copy)
+    return write_enrichment(adata, result_key, params, table, copy=copy)
 
 
 def _name_sources(gene_sets: GeneSets | Sequence[str | PathLike[str]]) -> dict[str, GeneSets]:

@@ -6,11 +6,10 @@ from dataclasses import dataclass
 import pandas as pd
 from anndata import AnnData
 
+from .._checks import listed, read_column
 from .._genes.identifiers import clean_ids, matching_form
-from .._inputs.arguments import listed, read_column
+from .._genes.naming import gene_ids
 from .._warn import warn
-from ..get._gene_ids import gene_ids
-from ..get._gsea_ranks import by_falling_strength
 
 
 @dataclass(frozen=True)
@@ -23,13 +22,13 @@ class Query:
 
 
 def ranked_queries(ranking: pd.DataFrame, n_genes: int | None, pval_cutoff: float, direction: str) -> list[Query]:
-    """Take each group's top genes by score, or its significant ones."""
+    """Take each group's top genes, or its significant ones, from a ranking in order of strength."""
     if n_genes is None and ranking["pvals_adj"].isna().all():
         raise ValueError(
             f"The ranking by {ranking['method'].iloc[0]} has no p-values. Pass n_genes to take the top genes."
         )
     queries = []
-    for group, rows in by_falling_strength(ranking).groupby("group", sort=False, observed=True):
+    for group, rows in ranking.groupby("group", sort=False, observed=True):
         if n_genes is not None and n_genes > len(rows):
             raise ValueError(f"n_genes={n_genes:,} is more than the {len(rows):,} genes that were tested.")
         scores = rows["signed_scores"]

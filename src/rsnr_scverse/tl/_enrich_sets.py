@@ -3,11 +3,11 @@
 import pandas as pd
 from anndata import AnnData
 
+from .._checks import listed
 from .._genes.annotation import annotate
 from .._genes.gene_sets import GeneSets, is_from_service, local_sets, service_sets
 from .._genes.identifiers import clean_ids, id_type_of, matching_form
 from .._genes.service import GeneService
-from .._inputs.arguments import listed
 from .._warn import warn
 
 # With less than this share of both sides in common, the matches are likely to be accidents.

@@ -1,19 +1,17 @@
 """The arguments that `classify` and `fit_panel` share, checked and turned into an experiment."""
 
-from collections.abc import Iterable, Mapping
-from typing import Any, Literal
+from collections.abc import Iterable
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from .._inputs.arguments import read_column
+from .._checks import read_column
 from .._inputs.labels import Labels
 from .._models.evaluation import AUTO_SIZES
 from .._models.selection import check_n_genes
 from .._warn import warn
-
-SCHEMA = 1
 
 
 def read_sizes(n_genes: int | Iterable[int] | Literal["auto"], available: int) -> tuple[list[int], bool]:
@@ -41,17 +39,3 @@ def read_units(adata: AnnData, split_by: str | None, labels: Labels) -> np.ndarr
     if units.max() + 1 == len(units):
         warn(f"Every sample has its own adata.obs[{split_by!r}], so split_by keeps none together. Is it the patient?")
     return units
-
-
-def as_params(tool: str, settings: Mapping[str, Any]) -> dict[str, Any]:
-    """Give the `params` of a stored entry. A setting that is None is left out, as R cannot read it."""
-    return {
-        "schema": SCHEMA,
-        "tool": tool,
-        **{name: value for name, value in settings.items() if value is not None},
-    }
-
-
-def as_texts(names: Iterable[object]) -> np.ndarray:
-    """Give names in the form in which h5ad returns them."""
-    return np.array([str(name) for name in names], dtype=object)

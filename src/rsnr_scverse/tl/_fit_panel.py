@@ -7,19 +7,22 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from .._inputs.arguments import check_choice
+from .._checks import check_choice
 from .._inputs.expression import choose_matrix, read_expression
 from .._inputs.labels import Labels, read_labels
-from .._inputs.storing import check_storable, store, stored_tool
+from .._methods import read_methods
 from .._models.classifiers import read_classifiers
 from .._models.evaluation import Experiment, make_plan
 from .._models.fitting import one_blas_thread
 from .._models.model import fit_models
 from .._models.preprocessing import MODES
 from .._models.scale_check import describe_scale
-from .._models.selection import read_methods
+from .._models.selection import CONSENSUS
+from .._results.entries import as_texts
+from .._results.normalization import counts_layer_of
+from .._results.panel import claim_panel, write_panel
 from ._depth import describe_depth
-from ._experiment import as_params, as_texts, read_sizes, read_units
+from ._experiment import read_sizes, read_units
 
 
 def fit_panel(
@@ -87,12 +90,10 @@ def fit_panel(
     >>> int(adata.var["panel"].sum())
     20
     """
-    key = check_storable(adata, key_added, "fit_panel", copy=copy, default="panel")
+    key = claim_panel(adata, key_added, copy=copy)
     check_choice(preprocess, MODES, "preprocess")
-    if key in adata.var and stored_tool(adata.uns.get(key)) is None:
-        raise ValueError(f"adata.var[{key!r}] is not from a panel. Choose another key_added, or delete it.")
     _check_single(method, classifier, n_genes)
-    methods = read_methods(method)
+    methods = read_methods(method, also=[CONSENSUS])
     labels = read_labels(adata, groupby, groups)
     units = read_units(adata, split_by, labels)
     classifiers = list(read_classifiers(classifier, len(units)).values())
@@ -123,15 +124,14 @@ def fit_panel(
         "scale": expression.scale,
     }
     entry = {
-        "params": as_params("fit_panel", params),
         "genes": as_texts(expression.var_names[genes]),
         "classes": _class_labels(adata.obs[groupby], labels),
         "model": model,
         "profile": describe_scale(values, labels.codes),
     }
-    if "normalize_counts" in adata.uns and expression.scale == "log1p":
+    if counts_layer_of(adata) and expression.scale == "log1p":
         entry["depth"] = describe_depth(expression, choose_matrix(adata, layer, use_raw)[1].index)
-    return store(adata, key, entry, pd.DataFrame({key: adata.var_names.isin(entry["genes"])}), copy=copy)
+    return write_panel(adata, key, params, entry, copy=copy)
 
 
 def _class_labels(column: pd.Series, labels: Labels) -> np.ndarray:

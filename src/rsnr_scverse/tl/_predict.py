@@ -7,16 +7,16 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from .._inputs.arguments import listed
+from .._checks import listed
 from .._inputs.expression import choose_matrix, read_expression
-from .._inputs.storing import check_storable, stored_tool
 from .._models.classifiers import CLASSIFIERS
 from .._models.fitting import one_blas_thread, softmax
 from .._models.model import apply_model
 from .._models.scale_check import find_other_scale
+from .._results.normalization import counts_layer_of
+from .._results.panel import claim_predictions, read_panel, write_predictions
 from .._warn import warn
 from ._depth import match_depth
-from ._experiment import SCHEMA
 
 
 def predict(
@@ -83,10 +83,8 @@ def predict(
     >>> new.obsm["predicted_probabilities"].shape
     (19, 2)
     """
-    name = check_storable(adata, key_added, "predict", copy=copy, default="predicted")
-    panel = _read_panel(trained, key)
-    if name in adata.obs and not (f"{name}_confidence" in adata.obs and f"{name}_probabilities" in adata.obsm):
-        raise ValueError(f"adata.obs[{name!r}] is not from a panel. Choose another key_added, or delete it.")
+    name = claim_predictions(adata, key_added, copy=copy)
+    panel = read_panel(trained, key)
     values = _read_values(adata, panel, layer=layer, use_raw=use_raw, scale=scale, n_jobs=n_jobs)
     empty = _check_missing(values, adata.obs_names, panel["genes"])
     if check_scale:
@@ -94,35 +92,8 @@ def predict(
     with one_blas_thread():
         predicted, scores = apply_model(panel["model"], CLASSIFIERS[panel["params"]["classifier"]], values)
     shares = np.where(empty[:, None], np.nan, softmax(scores))
-
-    adata = adata.copy() if copy else adata
-    if adata.is_view:
-        adata.obs = adata.obs.copy()  # Makes the view an object of its own, without a warning.
-    adata.obs[name] = pd.Categorical.from_codes(np.where(empty, -1, predicted), panel["classes"].tolist())
-    adata.obs[f"{name}_confidence"] = shares.max(axis=1)
-    adata.obsm[f"{name}_probabilities"] = shares
-    return adata if copy else None
-
-
-def _read_panel(trained: AnnData, key: str) -> Mapping[str, Any]:
-    if not isinstance(trained, AnnData):
-        raise TypeError(f"trained must be the AnnData that rs.tl.fit_panel ran on, not {type(trained).__name__}.")
-    panel = trained.uns.get(key)
-    if panel is None or stored_tool(panel) != "fit_panel":
-        raise KeyError(
-            f"trained.uns[{key!r}] holds no panel. Run rs.tl.fit_panel on it or pass its key_added as key, "
-            "and give the new samples first: rs.tl.predict(new, trained)."
-        )
-    if panel["params"]["schema"] != SCHEMA or panel["params"]["classifier"] not in CLASSIFIERS:
-        raise ValueError(f"trained.uns[{key!r}] was written by a newer rsnr_scverse. Upgrade it.")
-    groupby, classes = panel["params"]["groupby"], set(map(str, panel["classes"]))
-    labels = set(map(str, trained.obs[groupby].dropna().unique())) if groupby in trained.obs else classes
-    if labels - classes and classes - labels:
-        warn(
-            f"The labels in trained.obs[{groupby!r}] have changed since the panel was fitted. It still "
-            f"predicts {listed(panel['classes'])}; run rs.tl.fit_panel again for the new ones."
-        )
-    return panel
+    classes = pd.Categorical.from_codes(np.where(empty, -1, predicted), panel["classes"].tolist())
+    return write_predictions(adata, name, classes, shares, copy=copy)
 
 
 def _read_values(
@@ -149,7 +120,7 @@ def _read_values(
         scale = "linear"
     expression = read_expression(adata, layer=layer, use_raw=use_raw, scale=scale, n_jobs=n_jobs)
     values = expression.source.columns(expression.var_names.get_indexer(genes))
-    if "depth" in panel and "normalize_counts" in adata.uns and expression.scale == "log1p":
+    if "depth" in panel and counts_layer_of(adata) and expression.scale == "log1p":
         return match_depth(values, expression, panel["depth"])
     return values
 

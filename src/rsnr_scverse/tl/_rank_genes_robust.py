@@ -6,14 +6,15 @@ from typing import Literal
 import numpy as np
 from anndata import AnnData
 
-from .._inputs.arguments import check_count
+from .._checks import check_count
 from .._inputs.designs import plan_comparisons
 from .._inputs.expression import read_expression
 from .._inputs.labels import read_classes
-from .._inputs.storing import check_storable, store
-from .._ranking import check_methods, rank_genes
+from .._methods import read_methods
+from .._ranking import rank_genes
+from .._results.ranking import RANKING
+from .._results.ranking_layout import Ranked, build_entry, build_var_columns, claim_ranking
 from .._warn import warn
-from ._ranking_layout import KEY, SCHEMA, Ranked, build_entry, build_var_columns, check_var_columns
 
 MOST_PERMS = 100_000
 MOST_PERMUTED_LABELS = 10**9
@@ -99,10 +100,8 @@ def rank_genes_robust(
     >>> rs.tl.rank_genes_robust(adata, "label")
     >>> top = rs.get.ranking(adata, n_genes=10)
     """
-    methods = check_methods(methods)
-    key = check_storable(adata, key_added, KEY, copy=copy)
-    prefix = f"{key_added}_" if key_added else ""
-    check_var_columns(adata, key, prefix, methods)
+    methods = read_methods(methods)
+    key, prefix = claim_ranking(adata, key_added, methods, copy=copy)
     if n_perms is not None:
         n_perms = check_count(n_perms, "n_perms", 0, min(MOST_PERMS, MOST_PERMUTED_LABELS // max(adata.n_obs, 1)))
     seed = int(np.random.default_rng(rng).integers(2**63))
@@ -149,8 +148,6 @@ def rank_genes_robust(
             ranked.append(Ranked(*names, *sizes, ranking, expression.value_scale.log_fold_change(ranking.means)))
 
     params = {
-        "schema": SCHEMA,
-        "tool": KEY,
         "groupby": groupby,
         "reference": str(reference),
         "method": methods[0],
@@ -164,10 +161,10 @@ def rank_genes_robust(
         "paired_by": paired_by,
         "batch_key": batch_key,
     }
-    samples = labels.keep_rows(rows)
+    samples = labels.keep_rows(rows).by_sample(adata.obs_names)
     both_ways = len(labels.names) == 2 == len(labels.choose(groups)) and str(reference) == "rest"
-    entry = build_entry(ranked, outliers, expression.var_names, adata.obs_names[rows], samples, both_ways=both_ways)
+    entry = build_entry(ranked, outliers, expression.var_names, samples, rows, both_ways=both_ways)
     columns = build_var_columns(ranked, expression.var_names, adata.var_names, prefix)
     if expression.scale is None:
         warn(f"Fold changes are NaN because {expression.value_scale.reason}. Scores and p-values are not affected.")
-    return store(adata, key, {"params": params, **entry}, columns, copy=copy)
+    return RANKING.write(adata, key, params, entry, columns, copy=copy)

@@ -1,0 +1,1 @@
+"""Order statistics of two classes, under any number of labellings."""

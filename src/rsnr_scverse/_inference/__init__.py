@@ -1,0 +1,1 @@
+"""Nulls, p-values and the false discovery rate."""

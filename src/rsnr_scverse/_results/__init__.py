@@ -1,0 +1,1 @@
+"""Stored results. The module of an entry alone writes, reads, migrates and checks it."""

@@ -1,1 +1,0 @@
-"""Statistics on arrays, one idea a file."""

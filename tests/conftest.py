@@ -1,6 +1,0 @@
-import matplotlib as mpl
-
-import rsnr_scverse as rs
-
-mpl.use("Agg")
-rs.settings.progress = False
