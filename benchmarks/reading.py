@@ -2,8 +2,8 @@
 
     python benchmarks/reading.py
 
-Each reader runs in a process of its own and reads three times. The first reading includes loading numba,
-which ranking would load anyway. Ratios above 1 favour `io.read`; processor time is that of all threads.
+Each reader runs in a process of its own and reads three times. Ratios above 1 favour `io.read`; processor time is
+that of all threads.
 """
 
 import json
@@ -71,8 +71,6 @@ def main():
         path = Path(folder) / "matrix.csv"
         for name, layout in LAYOUTS.items():
             write(path, *layout)
-            if not rows:
-                rs.io.read(path)  # compiles the scanner, once per installation
             ours, theirs = (
                 json.loads(subprocess.check_output([sys.executable, __file__, reader, path]))
                 for reader in ("ours", "pandas")

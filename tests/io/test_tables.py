@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import rsnr_scverse as rs
-from rsnr_scverse.io import _delimited, _table
+from rsnr_scverse.io import _delimited
 
 CLEAN = "gene,007,s 2,s3\nNA,1.5,-2,1234.5\nβ2m,NA,0.25,1e-05\n0042,4,5,6\n"
 EXPECTED = pd.DataFrame(
@@ -65,19 +65,12 @@ REFUSED = {
 }
 
 
-@pytest.fixture(params=["small file", "large file"])
-def any_size(request, monkeypatch):
-    """Large files go through a compiled scanner, which must agree on everything."""
-    if request.param == "large file":
-        monkeypatch.setattr(_table, "BLOCKS_THAT_REPAY_NUMBA", 1)
-
-
 def assert_clean(adata):
     pd.testing.assert_frame_equal(adata.to_df(), EXPECTED)
 
 
 @pytest.mark.parametrize("name", SAME)
-def test_gives_the_clean_result(save, any_size, name):
+def test_gives_the_clean_result(save, name):
     adata = rs.io.read(save(SAME[name]))
     assert_clean(adata)
     assert adata.var.shape[1] == 0
@@ -85,7 +78,7 @@ def test_gives_the_clean_result(save, any_size, name):
 
 
 @pytest.mark.parametrize("name", REFUSED)
-def test_names_the_cause(save, any_size, name):
+def test_names_the_cause(save, name):
     content, message = REFUSED[name]
     with pytest.raises(ValueError, match=f"matrix.csv: .*{message}"):
         rs.io.read(save(content))
@@ -108,7 +101,7 @@ def test_excel_encodings(save, encoding):
 
 
 @pytest.mark.parametrize("seed", range(12))
-def test_any_table_that_pandas_writes(save, any_size, seed, monkeypatch):
+def test_any_table_that_pandas_writes(save, seed, monkeypatch):
     monkeypatch.setattr(_delimited, "BLOCK_CHARACTERS", 200)
     rng = np.random.default_rng(seed)
     values = rng.normal(size=(250, 4)) * 10.0 ** rng.integers(-8, 8, (250, 1))

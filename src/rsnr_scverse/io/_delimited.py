@@ -84,7 +84,7 @@ def grid_under(header: list[str], lines: Iterator[str], delimiter: str = "\t", s
     start = start or _first_lines(lines)
     preview = preview_under(header, split_cells("".join(start), delimiter))
     split = partial(split_lines, delimiter=delimiter)
-    return Grid(header, preview, chain(["".join(start)], _blocks(lines)), split, delimiter)
+    return Grid(header, preview, chain(["".join(start)], _blocks(lines)), split)
 
 
 def _first_lines(lines: Iterator[str]) -> list[str]:

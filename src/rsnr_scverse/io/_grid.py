@@ -29,8 +29,6 @@ class Grid:
     """The first rows under the header, stripped, each as long as the header."""
     blocks: Iterable[Any]
     split: Callable[[Any], pa.ListArray]
-    delimiter: str | None = None
-    """Set if the blocks are text."""
     usual_decimal: str | None = "."
     """The decimal mark that goes with the format or the delimiter, if one does."""
 

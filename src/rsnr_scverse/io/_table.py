@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from functools import partial
-from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -32,7 +31,6 @@ SUMMARY_ROWS = (
 # Salmon, kallisto and RSEM
 ONE_SAMPLE_COLUMNS = ({"TPM", "NumReads"}, {"tpm", "est_counts"}, {"TPM", "expected_count"})
 STYLE_EXAMPLES = 10_000
-BLOCKS_THAT_REPAY_NUMBA = 12
 
 
 def read_table(grid: Grid, path: Path, options: Options) -> Matrix:
@@ -126,13 +124,10 @@ def read_values(grid: Grid, id_column: int, text: list[int], numeric: list[int],
     is_numeric = np.isin(np.arange(len(grid.header)), numeric)
     unused = sorted(set(range(len(grid.header))) - {id_column, *text, *numeric})
     watched = [position for position in unused if not any(row[position] for row in grid.preview)]
-    blocks = iter(grid.blocks)
-    first_blocks = list(islice(blocks, BLOCKS_THAT_REPAY_NUMBA))
-    compiled = len(first_blocks) == BLOCKS_THAT_REPAY_NUMBA
-    read_block = partial(_read_block, grid, is_numeric, [id_column, *text, *watched], style, compiled)
+    read_block = partial(_read_block, grid, is_numeric, [id_column, *text, *watched], style)
     # A bytearray grows in place, where joining blocks at the end would need the matrix's memory twice.
     content, text_blocks = bytearray(), []
-    for values, texts in map_threads(read_block, chain(first_blocks, blocks), None):
+    for values, texts in map_threads(read_block, grid.blocks, None):
         content += values.ravel().view(np.uint8).data
         text_blocks.append(texts)
         options.check_size(len(content))
@@ -150,28 +145,18 @@ def read_values(grid: Grid, id_column: int, text: list[int], numeric: list[int],
 
 
 def _read_block(
-    grid: Grid, is_numeric: np.ndarray, text: list[int], style: NumberStyle, compiled: bool, block: Any
+    grid: Grid, is_numeric: np.ndarray, text: list[int], style: NumberStyle, block: Any
 ) -> tuple[np.ndarray, list[list[str]]]:
-    width, slots = len(grid.header), np.cumsum(is_numeric) - 1
-    scanned = None
-    if compiled and grid.delimiter and not style.missing:
-        from ._scan import scan_block
-
-        scanned = scan_block(block, grid.delimiter, style.decimal, is_numeric)
-    if scanned is None:
-        cells = grid.cells(block)
-        scanned = np.empty((len(cells) // width, slots[-1] + 1)), cells, np.arange(len(cells))
-    values, cells, places = scanned
-    rows, columns = np.divmod(places, width)
-    texts = [cells.filter(columns == position).to_pylist() for position in text]
-    wanted = is_numeric[columns]
+    cells, width = grid.cells(block), len(grid.header)
+    texts = [cells.take(np.arange(position, len(cells), width)).to_pylist() for position in text]
     try:
-        values[rows[wanted], slots[columns[wanted]]] = parse_numbers(cells, wanted, style)[wanted]
+        values = parse_numbers(cells, np.tile(is_numeric, len(cells) // width), style)
     except NotANumberError as error:
-        cell, name = cells[error.position].as_py().strip()[:60], grid.header[columns[error.position]]
+        row, column = divmod(error.position, width)
+        cell, name = cells[error.position].as_py().strip()[:60], grid.header[column]
         raise ValueError(
-            f"{cell!r} in row {texts[0][rows[error.position]]!r}, column {name!r}, is not a number. Correct "
+            f"{cell!r} in row {texts[0][row]!r}, column {name!r}, is not a number. Correct "
             f"it, or pass missing=[{cell!r}] if it means no value, annotation=[{name!r}] if that column "
             f"holds no expression values, or decimal= if the decimal mark is not {style.decimal!r}."
         ) from None
-    return values, texts
+    return values.reshape(-1, width).compress(is_numeric, axis=1), texts
