@@ -19,6 +19,7 @@ MATRICES = [
     *("r/ALL_eset.RData", "r/ALL_eset.rds", "r/ALL_se.rds", "r/colonCA.rda", "r/pbmc_sce.rds"),
     *("r/hbr_uhr_rse.rds", "r/hbr_uhr_rse_grangeslist.rds", "r/hbr_uhr_voom_elist.rds"),
 ]
+GEO_FIELDS = {"title", "source_name", "source_name_ch2", "organism", "description", "platform_id"}
 EMPTY_SERIES = "geo/GSE52778_series_matrix.txt"
 
 
@@ -58,9 +59,11 @@ def test_reads_as_r_does(name, tmp_path):
             cell["var"],
         )
 
-    assert list(adata.obs) == expected.get("obs_columns", list(adata.obs))
+    if name.startswith("geo/"):
+        assert set(adata.obs) - GEO_FIELDS == set(expected["characteristic_keys"])
+    else:
+        assert list(adata.obs) == expected.get("obs_columns", [])
     assert set(expected.get("var_columns", [])) <= set(adata.var)
-    assert set(expected.get("characteristic_keys", [])) <= set(adata.obs)
     for key, tally in expected.get("characteristics", {}).items():
         assert counts(adata.obs[key].dropna()) == tally
     for key, factor in expected.get("obs_factors", {}).items():
@@ -85,7 +88,9 @@ def test_reads_as_r_does(name, tmp_path):
     assert ("expression_scale" in adata.uns) == (expected["format"] == "EList")
 
     adata.write_h5ad(tmp_path / "saved.h5ad")
-    assert counts(ad.read_h5ad(tmp_path / "saved.h5ad").obs.isna().sum()) == counts(adata.obs.isna().sum())
+    saved = ad.read_h5ad(tmp_path / "saved.h5ad")
+    pd.testing.assert_frame_equal(saved.obs, adata.obs)
+    pd.testing.assert_frame_equal(saved.var, adata.var)
 
 
 @pytest.mark.parametrize("name", ["gct/all_aml_train.gct", "gct/all_aml_test.gct"])
