@@ -1,4 +1,4 @@
-"""The one way in which this package compiles a function."""
+"""The one way in which this package compiles a function, and the primitives that its kernels share."""
 
 import sys
 from collections.abc import Callable
@@ -6,6 +6,8 @@ from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
+from numba import extending, types
 from numba.core import event
 
 from ._settings import settings
@@ -21,13 +23,8 @@ def _compile(function: Function, **options: Any) -> Function:
     return cast(Function, compiled)
 
 
-def kernel(function: Function) -> Function:
-    """Compile a function that releases the GIL and is cached on disk."""
-    return _compile(function)
-
-
 def lean_kernel(function: Function) -> Function:
-    """Compile a kernel that allocates nothing, so that slices cost no reference counting."""
+    """Compile a kernel that releases the GIL and is cached on disk. It must allocate nothing."""
     return _compile(function, _nrt=False)
 
 
@@ -39,6 +36,33 @@ def vector_kernel(function: Function) -> Function:
 def inline_kernel(function: Function) -> Function:
     """Compile a small lean kernel into its callers, where a call would cost as much as its work."""
     return _compile(function, _nrt=False, forceinline=True)
+
+
+unsigned = cast(Callable[[Any], int], np.uint64)
+"""An index of this type is not checked for being negative."""
+signed = cast(Callable[[Any], int], np.int64)
+"""A constant of this type does not get a compilation of its own."""
+
+
+@cast(Callable[[Any], Callable[..., Any]], extending.intrinsic)
+def choose(typing_context: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
+    """Choose a value without a branch, which the compiler would otherwise bring back into a binary search.
+
+    With a plain `if`, ranking the shipped data by RSNR and POS takes 26% longer.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        chosen = builder.select(*arguments)
+        chosen.set_metadata("unpredictable", builder.module.add_metadata([]))
+        return chosen
+
+    return if_true(types.boolean, if_true, if_true), generate
+
+
+@numba.njit(inline="always")
+def window(vector: np.ndarray, start: int, length: int) -> np.ndarray:
+    """Return `length` values from `start` on, which may be unsigned."""
+    return vector[signed(start) : signed(start) + signed(length)]
 
 
 class _CompileNotice(event.Listener):

@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from .._intrinsics import prefetch, unsigned
-from .._jit import lean_kernel
+from .._jit import lean_kernel, unsigned
 from .._parallel import map_threads
 from .storage import Part, Storage
 
@@ -113,12 +112,7 @@ def _count_genes(row_start: np.ndarray, genes: np.ndarray, stored: np.ndarray) -
 
 @lean_kernel
 def _cut_rows(
-    row_start: np.ndarray,
-    genes: np.ndarray,
-    edges: np.ndarray,
-    first_row: int,
-    stop_row: int,
-    cuts: np.ndarray,
+    row_start: np.ndarray, genes: np.ndarray, edges: np.ndarray, first_row: int, stop_row: int, cuts: np.ndarray
 ) -> None:
     for row in range(first_row, stop_row):
         row_genes = genes[row_start[row] : row_start[row + 1]]
@@ -142,10 +136,6 @@ def _transpose(
     values: np.ndarray,
 ) -> None:
     for row in range(len(begin)):
-        ahead = min(row + 6, len(begin) - 1)
-        for i in range(row_start[ahead] + begin[ahead], row_start[ahead] + end[ahead] + 15, 16):
-            prefetch(genes, i)
-            prefetch(row_values, i)
         for i in range(row_start[row] + begin[row], row_start[row] + end[row]):
             column = unsigned(genes[unsigned(i)] - first_gene)
             if column < unsigned(len(free)):

@@ -7,17 +7,13 @@ from typing import Any, TypeAlias, TypeVar
 import numpy as np
 from scipy import sparse
 
-from .._intrinsics import unsigned
-from .._jit import lean_kernel
+from .._jit import lean_kernel, unsigned
 from .._parallel import map_threads
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 Part: TypeAlias = np.ndarray | sparse.csc_array
 """All samples of some genes, in the type and form in which they are stored."""
-
-# Freeing one large array makes glibc keep freed memory, which it would otherwise return and fault in for every block.
-np.empty(30 << 20, np.uint8)
 
 
 class Storage:

@@ -17,10 +17,7 @@ def find_origins(
     """Give, for each permutation and sample, a sample of its batch whose observed label it has taken."""
     origins = np.empty(permuted.codes.shape, np.uint32)
     # Classes are numbered as they first appear, so that their order does not matter.
-    cell, number = (
-        batches * permuted.n_classes,
-        np.argsort(np.argsort(np.unique(observed, return_index=True)[1])),
-    )
+    cell, number = (batches * permuted.n_classes, np.argsort(np.argsort(np.unique(observed, return_index=True)[1])))
     for row, codes in zip(origins, permuted.codes, strict=True):
         row[np.argsort(cell + number[codes], kind="stable")] = np.argsort(
             cell + number[observed] + rng.random(len(codes))
@@ -34,16 +31,7 @@ def skip_missing(
     """Return each gene's own labellings, and which of genes × permutations × targets differ from the observed."""
     by_gene = np.empty((genes.n_genes, *origins.shape), np.uint16)
     moved = np.zeros((genes.n_genes, len(origins), permuted.n_classes), np.int64)
-    _relabel(
-        genes.start,
-        genes.first_missing,
-        genes.samples,
-        observed,
-        origins,
-        np.zeros(genes.n_samples, bool),
-        by_gene,
-        moved,
-    )
+    _relabel(genes, observed, origins, np.zeros(genes.n_samples, bool), by_gene, moved)
     moved, n_present = moved[..., permuted.targets], genes.n_samples - (genes.start[1:] - genes.first_missing)
     # A gene with nothing to exchange still gives the null its score of 0.
     differs = (moved > 0) & (moved < n_present[:, None, None])
@@ -52,17 +40,15 @@ def skip_missing(
 
 @lean_kernel
 def _relabel(
-    start: np.ndarray,
-    first_missing: np.ndarray,
-    samples: np.ndarray,
+    genes: SortedGenes,
     observed: np.ndarray,
     origins: np.ndarray,
     missing: np.ndarray,
     by_gene: np.ndarray,
     moved: np.ndarray,
 ) -> None:
-    for gene in range(len(first_missing)):
-        for sample in samples[first_missing[gene] : start[gene + 1]]:
+    for gene in range(len(genes.first_missing)):
+        for sample in genes.samples[genes.first_missing[gene] : genes.start[gene + 1]]:
             missing[sample] = True
         for row in range(len(origins)):
             for sample in range(len(observed)):
@@ -74,5 +60,5 @@ def _relabel(
                 by_gene[gene, row, sample] = taken = own if missing[sample] else observed[origin]
                 moved[gene, row, own] += taken != own
                 moved[gene, row, taken] += taken != own
-        for sample in samples[first_missing[gene] : start[gene + 1]]:
+        for sample in genes.samples[genes.first_missing[gene] : genes.start[gene + 1]]:
             missing[sample] = False

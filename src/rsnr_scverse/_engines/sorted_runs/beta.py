@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._intrinsics import choose, unsigned, window
-from ..._jit import lean_kernel, vector_kernel
+from ..._jit import choose, lean_kernel, unsigned, vector_kernel, window
 from .order import count_outside
 from .runs import Runs, moments
 
@@ -73,22 +72,11 @@ def fit_beta(runs: Runs, median: np.ndarray, mad: np.ndarray, floor: np.ndarray,
     n_runs = len(median)
     estimates = np.empty((3, n_runs))
     scratch = np.empty((2, n_runs), np.uint64), np.empty(n_runs, bool), np.empty((11, n_runs))
-    _fit(runs.values, runs.start, runs.length, median, mad, floor, exact, *scratch, *estimates)
+    _fit(runs, median, mad, floor, exact, *scratch, *estimates)
     clean = estimates[2] == np.inf
     mean, variance = runs.moments(clean)
     fit = BetaFit(mean.copy(), variance.copy(), -estimates[2], estimates[2].copy(), runs.count.copy())
-    _enter(
-        runs.values,
-        runs.start,
-        runs.length,
-        np.flatnonzero(~clean),
-        estimates,
-        fit.mean,
-        fit.variance,
-        fit.low,
-        fit.high,
-        fit.kept,
-    )
+    _enter(runs, np.flatnonzero(~clean), estimates, fit)
     return fit
 
 
@@ -155,9 +143,7 @@ def _step(
 
 @lean_kernel
 def _fit(
-    values: np.ndarray,
-    start: np.ndarray,
-    length: np.ndarray,
+    runs: Runs,
     median: np.ndarray,
     mad: np.ndarray,
     floor: np.ndarray,
@@ -174,12 +160,15 @@ def _fit(
     active, survivors = lists[0], lists[1]
     s0, s1, s2, s3, s4 = state[0], state[1], state[2], state[3], state[4]
     centre, sd, least, scale, lowest, highest = state[5], state[6], state[7], state[8], state[9], state[10]
-    n_active = len(start)
+    n_active = len(runs.start)
     for i in range(n_active):
         # One side after the other: loops over runs of one length are better predicted.
         active[i] = run = unsigned(2 * i if 2 * i < n_active else 2 * i - n_active + 1)
         centre[i], least[i], distance[i], sd[i] = median[run], floor[run >> 1], np.inf, MAD_TO_SD * mad[run]
-        lowest[i], highest[i] = values[unsigned(start[run])], values[unsigned(start[run] + max(length[run] - 1, 0))]
+        lowest[i], highest[i] = (
+            runs.values[unsigned(runs.start[run])],
+            runs.values[unsigned(runs.start[run] + max(runs.length[run] - 1, 0))],
+        )
     for i in range(n_active):
         # The fitted scale is hardly ever below the unscaled MAD and never below the floor, so values within
         # this distance of the median, which allows for the centre to move, cannot become outliers.
@@ -199,7 +188,7 @@ def _fit(
             old = survivors[i]
             active[i], centre[i], sd[i], least[i] = active[old], centre[old], sd[old], least[old]
             scale[i], lowest[i], highest[i] = scale[old], lowest[old], highest[old]
-            own = window(values, start[active[i]], length[active[i]])
+            own = window(runs.values, runs.start[active[i]], runs.length[active[i]])
             if precise:
                 sums = _weighted_powers(own, centre[i], scale[i], _EXACT_BOUND, _EXACT_TERMS)
             else:
@@ -210,52 +199,35 @@ def _fit(
             run, newton, step = active[i], s0[i] > 0, s1[i]
             limit, reach = CUTOFF * sd[i], max(centre[i] - lowest[i], highest[i] - centre[i])
             plainly_clean = newton & (reach * (1.001 + step) < limit)
-            settled = (step * choose(newton, step, 1.0) * length[run] <= tolerance) & (precise == exact)
+            settled = (step * choose(newton, step, 1.0) * runs.length[run] <= tolerance) & (precise == exact)
             goes_on[i] = not (plainly_clean | settled | (limit < 1e-150))
             mean[run], variance[run], distance[run] = centre[i], s2[i], choose(reach > limit, limit, np.inf)
         precise = exact
 
 
 @lean_kernel
-def _enter(
-    values: np.ndarray,
-    start: np.ndarray,
-    length: np.ndarray,
-    marked: np.ndarray,
-    estimates: np.ndarray,
-    mean: np.ndarray,
-    variance: np.ndarray,
-    low: np.ndarray,
-    high: np.ndarray,
-    kept: np.ndarray,
-) -> None:
+def _enter(runs: Runs, marked: np.ndarray, estimates: np.ndarray, fit: BetaFit) -> None:
     for i in range(len(marked)):
         run = unsigned(marked[i])
-        mean[run], variance[run], limit = estimates[0, run], estimates[1, run], estimates[2, run]
-        low[run], high[run] = mean[run] - limit, mean[run] + limit
-        below, above = count_outside(window(values, start[run], length[run]), low[run], high[run])
-        kept[run] -= below + above
+        fit.mean[run], fit.variance[run], limit = estimates[0, run], estimates[1, run], estimates[2, run]
+        fit.low[run], fit.high[run] = fit.mean[run] - limit, fit.mean[run] + limit
+        below, above = count_outside(
+            window(runs.values, runs.start[run], runs.length[run]), fit.low[run], fit.high[run]
+        )
+        fit.kept[run] -= below + above
 
 
 def trimmed_moments(runs: Runs, fit: BetaFit) -> tuple[np.ndarray, np.ndarray]:
     """Return each run's classical mean and variance without its outliers."""
     mean, variance = fit.mean.copy(), fit.variance.copy()
-    _trim(runs.values, runs.start, runs.length, fit.low, fit.high, mean, variance)
+    _trim(runs, fit.low, fit.high, mean, variance)
     return mean, variance
 
 
 @lean_kernel
-def _trim(
-    values: np.ndarray,
-    start: np.ndarray,
-    length: np.ndarray,
-    low: np.ndarray,
-    high: np.ndarray,
-    mean: np.ndarray,
-    variance: np.ndarray,
-) -> None:
-    for index in range(len(start)):
+def _trim(runs: Runs, low: np.ndarray, high: np.ndarray, mean: np.ndarray, variance: np.ndarray) -> None:
+    for index in range(len(runs.start)):
         if high[index] < np.inf:
-            run = window(values, start[index], length[index])
+            run = window(runs.values, runs.start[index], runs.length[index])
             below, above = count_outside(run, low[index], high[index])
             mean[index], variance[index] = moments(window(run, below, len(run) - below - above))

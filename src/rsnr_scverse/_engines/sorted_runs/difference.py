@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from ..._intrinsics import unsigned
-from ..._jit import lean_kernel
+from ..._jit import lean_kernel, unsigned
 from ..._lazy import lazy
 
 _LEAST_WELCH_FACTOR = 0.5

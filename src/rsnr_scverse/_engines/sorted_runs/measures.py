@@ -26,7 +26,7 @@ class Batch:
     def location(self) -> np.ndarray:
         """Each run's median, unscaled MAD and interquartile range."""
         runs, median_mad_iqr = self.runs, np.empty((3, len(self.runs.start)))
-        locate(runs.values, runs.start, runs.length, *median_mad_iqr)
+        locate(runs, *median_mad_iqr)
         return median_mad_iqr
 
     @lazy
@@ -34,7 +34,7 @@ class Batch:
         """The ends of each run's core interval, and each pair's POS."""
         runs = self.runs
         (low, high), scores = np.empty((2, len(runs.start))), np.empty(len(runs.start) // 2)
-        overlap_scores(runs.values, runs.start, runs.length, low, high, scores)
+        overlap_scores(runs, low, high, scores)
         return low, high, scores
 
     @lazy

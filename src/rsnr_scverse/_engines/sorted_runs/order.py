@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..._intrinsics import choose, signed, unsigned, window
-from ..._jit import inline_kernel, lean_kernel
+from ..._jit import choose, inline_kernel, lean_kernel, signed, unsigned, window
+from .runs import Runs
 
 
 @inline_kernel
@@ -59,17 +59,10 @@ def _median_deviation(run: np.ndarray, median: float) -> float:
 
 
 @lean_kernel
-def locate(
-    values: np.ndarray,
-    start: np.ndarray,
-    length: np.ndarray,
-    median: np.ndarray,
-    mad: np.ndarray,
-    iqr: np.ndarray,
-) -> None:
+def locate(runs: Runs, median: np.ndarray, mad: np.ndarray, iqr: np.ndarray) -> None:
     """Fill in each run's median, unscaled median absolute deviation and interquartile range."""
-    for index in range(len(start)):
-        run = window(values, start[index], length[index])
+    for index in range(len(runs.start)):
+        run = window(runs.values, runs.start[index], runs.length[index])
         if len(run) == 0:
             median[index] = mad[index] = iqr[index] = 0
             continue

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from ..._intrinsics import signed
-from ..._jit import lean_kernel
+from ..._jit import lean_kernel, signed
 from .order import count_outside
 from .sorting import SortedGenes
 
@@ -12,28 +11,13 @@ def find_outliers(genes: SortedGenes, codes: np.ndarray, low: np.ndarray, high: 
     """Return rows of (gene, sample, side), for limits given as genes × classes. The side is −1 or 1."""
     found = np.empty((2 * len(genes.values), 3), np.int32)
     scratch = np.zeros(genes.n_samples, np.int64)
-    n_found = _find(
-        genes.start,
-        genes.first_missing,
-        genes.samples,
-        genes.values,
-        codes,
-        low,
-        high,
-        low.max(axis=1),
-        high.min(axis=1),
-        scratch,
-        found,
-    )
+    n_found = _find(genes, codes, low, high, low.max(axis=1), high.min(axis=1), scratch, found)
     return found[:n_found].copy()
 
 
 @lean_kernel
 def _find(
-    start: np.ndarray,
-    first_missing: np.ndarray,
-    all_samples: np.ndarray,
-    all_values: np.ndarray,
+    genes: SortedGenes,
     codes: np.ndarray,
     low: np.ndarray,
     high: np.ndarray,
@@ -44,10 +28,10 @@ def _find(
 ) -> int:
     # A class with limits has at most half of its values at zero, so `found` has room for these too.
     n_found = 0
-    for gene in range(len(first_missing)):
+    for gene in range(len(genes.first_missing)):
         samples, values = (
-            all_samples[start[gene] : start[gene + 1]],
-            all_values[start[gene] : first_missing[gene]],
+            genes.samples[genes.start[gene] : genes.start[gene + 1]],
+            genes.values[genes.start[gene] : genes.first_missing[gene]],
         )
         below, above = count_outside(values, highest_low[gene], lowest_high[gene])
         above = max(len(values) - above, below)

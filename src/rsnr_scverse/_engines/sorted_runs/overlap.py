@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..._intrinsics import signed, unsigned, window
-from ..._jit import inline_kernel, lean_kernel
+from ..._jit import inline_kernel, lean_kernel, signed, unsigned, window
 from .labellings import Labellings
 from .order import count_outside, count_outside_two
+from .runs import Runs
 from .sorting import SortedGenes
 
 
@@ -22,19 +22,12 @@ def core_interval(run: np.ndarray) -> tuple[float, float]:
 
 
 @lean_kernel
-def overlap_scores(
-    values: np.ndarray,
-    start: np.ndarray,
-    length: np.ndarray,
-    low: np.ndarray,
-    high: np.ndarray,
-    pos: np.ndarray,
-) -> None:
+def overlap_scores(runs: Runs, low: np.ndarray, high: np.ndarray, pos: np.ndarray) -> None:
     """Fill in each run's core interval and each pair's POS."""
     for pair in range(len(pos)):
         rest, own = 2 * pair, 2 * pair + 1
-        first = window(values, start[rest], length[rest])
-        second = window(values, start[own], length[own])
+        first = window(runs.values, runs.start[rest], runs.length[rest])
+        second = window(runs.values, runs.start[own], runs.length[own])
         if len(first) < 2 or len(second) < 2:
             low[rest] = low[own] = high[rest] = high[own] = 0
             pos[pair] = 1
@@ -95,36 +88,16 @@ def find_masks(genes: SortedGenes, labellings: Labellings, low: np.ndarray, high
     packed = np.empty(
         np.count_nonzero((low[..., 0] != low[..., 1]) | (high[..., 0] != high[..., 1])) * bit_set_size, np.uint32
     )
-    start, length, covered = (
-        np.zeros(shape, np.int64),
-        np.zeros(shape, np.int32),
-        np.zeros((*shape, 2), np.int32),
-    )
+    start, length, covered = (np.zeros(shape, np.int64), np.zeros(shape, np.int32), np.zeros((*shape, 2), np.int32))
     scratch = np.zeros((2, genes.n_samples + 1), np.uint32)
     classes = (labellings.codes, labellings.n_classes, labellings.targets)
-    used = _cover(
-        genes.start,
-        genes.first_missing,
-        genes.samples,
-        genes.values,
-        *classes,
-        low,
-        high,
-        scratch,
-        packed,
-        start,
-        length,
-        covered,
-    )
+    used = _cover(genes, *classes, low, high, scratch, packed, start, length, covered)
     return Masks(packed[:used].copy(), start, length, covered)
 
 
 @lean_kernel
 def _cover(
-    gene_start: np.ndarray,
-    first_missing: np.ndarray,
-    all_samples: np.ndarray,
-    all_values: np.ndarray,
+    genes: SortedGenes,
     codes: np.ndarray,
     left_out: int,
     targets: np.ndarray,
@@ -140,9 +113,9 @@ def _cover(
     bit_set_size = (n_samples + 31) // 32
     found, last_stored_in = scratch[0], scratch[1]
     used = 0
-    for gene in range(len(first_missing)):
-        samples = all_samples[gene_start[gene] : gene_start[gene + 1]]
-        values = all_values[gene_start[gene] : first_missing[gene]]
+    for gene in range(len(genes.first_missing)):
+        samples = genes.samples[genes.start[gene] : genes.start[gene + 1]]
+        values = genes.values[genes.start[gene] : genes.first_missing[gene]]
         for contrast in range(start.shape[1]):
             low, high = lows[gene, contrast], highs[gene, contrast]
             if low[0] == low[1] and high[0] == high[1]:

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from ..._intrinsics import signed, unsigned, window
-from ..._jit import inline_kernel, lean_kernel
+from ..._jit import inline_kernel, lean_kernel, signed, unsigned, window
 from .order import quartile
 from .runs import Runs
 
@@ -16,7 +15,7 @@ _SN_SMALL = np.array([1, 1, 0.743, 1.851, 0.954, 1.351, 0.993, 1.198, 1.005, 1.1
 def qn(runs: Runs) -> np.ndarray:
     """Return each run's Qn."""
     raw = np.empty(len(runs.start))
-    _qn(runs.values, runs.start, runs.length, raw)
+    _qn(runs, raw)
     n = np.maximum(runs.length, 1)
     odd, even = 1.60188 + (-2.1284 - 5.172 / n) / n, 3.67561 + (1.9654 + (6.987 - 77 / n) / n) / n
     large = 1 / (1 + np.where(n % 2, odd, even) / n)
@@ -26,16 +25,16 @@ def qn(runs: Runs) -> np.ndarray:
 def sn(runs: Runs) -> np.ndarray:
     """Return each run's Sn."""
     raw = np.empty(len(runs.start))
-    _sn(runs.values, runs.start, runs.length, np.empty(runs.length.max()), raw)
+    _sn(runs, np.empty(runs.length.max()), raw)
     n = runs.length
     large = np.where(n % 2, n / (n - 0.9), 1)
     return 1.1926 * raw * np.where(n < len(_SN_SMALL), _SN_SMALL.take(n, mode="clip"), large)
 
 
 @lean_kernel
-def _qn(values: np.ndarray, start: np.ndarray, length: np.ndarray, raw: np.ndarray) -> None:
-    for index in range(len(start)):
-        run = window(values, start[index], length[index])
+def _qn(runs: Runs, raw: np.ndarray) -> None:
+    for index in range(len(runs.start)):
+        run = window(runs.values, runs.start[index], runs.length[index])
         half = len(run) // 2 + 1
         raw[index] = _kth_distance(run, half * (half - 1) // 2) if len(run) > 1 else 0
 
@@ -81,9 +80,9 @@ def _count_distances(run: np.ndarray, limit: float) -> tuple[int, float, float]:
 
 
 @lean_kernel
-def _sn(values: np.ndarray, start: np.ndarray, length: np.ndarray, scratch: np.ndarray, raw: np.ndarray) -> None:
-    for index in range(len(start)):
-        run = window(values, start[index], length[index])
+def _sn(runs: Runs, scratch: np.ndarray, raw: np.ndarray) -> None:
+    for index in range(len(runs.start)):
+        run = window(runs.values, runs.start[index], runs.length[index])
         n, half, first = len(run), len(run) // 2 + 1, 0
         for i in range(n):
             # A value's nearest half are neighbours, and move up as it does.

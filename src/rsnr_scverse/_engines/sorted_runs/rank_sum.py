@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from ..._intrinsics import choose, unsigned
-from ..._jit import lean_kernel
+from ..._jit import choose, lean_kernel, unsigned
 from .labellings import Labellings
 from .sorting import SortedGenes
 
@@ -20,10 +19,7 @@ def rank_sums(
     by_labelling = wanted.reshape(genes.n_genes, len(labellings.codes), -1).max(axis=2)
     scratch = np.empty((labellings.n_classes + 1, 2), np.int64), np.empty((2, genes.n_samples), np.uint32)
     _rank(
-        genes.start,
-        genes.first_missing,
-        genes.samples,
-        genes.values,
+        genes,
         labellings.gene_codes,
         labellings.sizes,
         labellings.targets,
@@ -43,10 +39,7 @@ def rank_sums(
 
 @lean_kernel
 def _rank(
-    gene_start: np.ndarray,
-    first_missing: np.ndarray,
-    all_samples: np.ndarray,
-    all_values: np.ndarray,
+    genes: SortedGenes,
     codes: np.ndarray,
     sizes: np.ndarray,
     targets: np.ndarray,
@@ -60,9 +53,9 @@ def _rank(
 ) -> None:
     # A value's rank less the mean rank is half of (values below it − values above it).
     left_out, classes, above = sizes.shape[1] - 1, by_value[0], by_value[1]
-    for gene in range(len(first_missing)):
-        samples = all_samples[gene_start[gene] : gene_start[gene + 1]]
-        values = all_values[gene_start[gene] : first_missing[gene]]
+    for gene in range(len(genes.first_missing)):
+        samples = genes.samples[genes.start[gene] : genes.start[gene + 1]]
+        values = genes.values[genes.start[gene] : genes.first_missing[gene]]
         for labelling in range(len(sizes)):
             if not wanted[gene, labelling]:
                 continue

@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._intrinsics import unsigned, window
-from ..._jit import lean_kernel, vector_kernel
+from ..._jit import lean_kernel, unsigned, vector_kernel, window
 from .labellings import Labellings
 from .sorting import SortedGenes
 
@@ -33,8 +32,7 @@ class Runs(NamedTuple):
     def moments(self, wanted: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
         """Return the means and variances, worked out at least where they are `wanted`."""
         unknown = self.known_variance < 0
-        runs = by_side(unknown if wanted is None else unknown & wanted)
-        _fill_moments(self.values, self.start, self.length, runs, self.known_mean, self.known_variance)
+        _fill_moments(self, by_side(unknown if wanted is None else unknown & wanted))
         return self.known_mean, self.known_variance
 
 
@@ -53,51 +51,24 @@ def deal(genes: SortedGenes, labellings: Labellings) -> Iterator[Runs]:
     done, n_pairs = 0, genes.n_genes * labellings.n_contrasts
     while done < n_pairs:
         n_runs = 2 * min(n_pairs - done, _MOST_PAIRS)
-        start, length = np.empty((2, n_runs), np.int64)
-        count, mean, variance = np.empty((3, n_runs))
-        filled: tuple[np.ndarray, ...] = (start, length, count, mean, variance)
-        dealt = _deal(
-            genes.start, genes.first_missing, genes.samples, genes.values, *classes, done, tally, values, *filled
-        )
-        start, length, count, mean, variance = (field[: 2 * dealt] for field in filled)
-        yield Runs(
-            values=values,
-            start=start,
-            length=length,
-            count=count,
-            known_mean=mean,
-            known_variance=variance,
-            first_pair=done,
-        )
-        done += dealt
+        (start, length), (count, mean, variance) = np.empty((2, n_runs), np.int64), np.empty((3, n_runs))
+        end = 2 * _deal(genes, *classes, tally, Runs(values, start, length, count, mean, variance, done))
+        yield Runs(values, start[:end], length[:end], count[:end], mean[:end], variance[:end], done)
+        done += end // 2
 
 
 @lean_kernel
 def _deal(
-    gene_start: np.ndarray,
-    first_missing: np.ndarray,
-    samples: np.ndarray,
-    sorted_values: np.ndarray,
-    codes: np.ndarray,
-    sizes: np.ndarray,
-    targets: np.ndarray,
-    first_pair: int,
-    tally: np.ndarray,
-    values: np.ndarray,
-    start: np.ndarray,
-    length: np.ndarray,
-    count: np.ndarray,
-    mean: np.ndarray,
-    variance: np.ndarray,
+    genes: SortedGenes, codes: np.ndarray, sizes: np.ndarray, targets: np.ndarray, tally: np.ndarray, runs: Runs
 ) -> int:
     n_samples, left_out = codes.shape[2], sizes.shape[1] - 1
-    gene, contrast = divmod(first_pair, len(sizes) * len(targets))
+    gene, contrast = divmod(runs.first_pair, len(sizes) * len(targets))
     labelling, column = divmod(contrast, len(targets))
     free = 1
-    for pair in range(len(start) // 2):
-        if free + 2 * n_samples + 2 > len(values):
+    for pair in range(len(runs.start) // 2):
+        if free + 2 * n_samples + 2 > len(runs.values):
             return pair
-        first, missing, stop = gene_start[gene], first_missing[gene], gene_start[gene + 1]
+        first, missing, stop = genes.start[gene], genes.first_missing[gene], genes.start[gene + 1]
         labels, target = codes[min(gene, len(codes) - 1), labelling], targets[column]
         n_target = sizes[labelling, target]
         n_rest = n_samples - sizes[labelling, left_out] - n_target
@@ -106,41 +77,62 @@ def _deal(
         all_zero = 3 * (missing - first) <= n_zeros
         if all_zero:
             if column == 0 or pair == 0:
-                _tally_classes(labels, samples[first:stop], sorted_values[first:missing], tally)
+                _tally_classes(labels, genes.samples[first:stop], genes.values[first:missing], tally)
             for run, size in ((rest, n_rest), (own, n_target)):
-                all_zero &= _summarise(tally, target, run == rest, size, run, count, mean, variance)
+                all_zero &= _summarise(tally, target, run == rest, size, run, runs)
         if all_zero:
-            start[rest] = start[own] = 0
-            length[rest] = length[own] = 1
+            runs.start[rest] = runs.start[own] = 0
+            runs.length[rest] = runs.length[own] = 1
         else:
             for i in range(missing, stop):
-                code = labels[samples[i]]
+                code = labels[genes.samples[i]]
                 n_target -= code == target
                 n_rest -= (code != target) & (code != left_out)
             # Each run has room in front, into which its negative values make way for its zeros.
             rest_first = free + min(n_zeros, n_rest)
             own_first = rest_first + n_rest + 1 + min(n_zeros, n_target)
             free = own_first + n_target + 1
-            rest_end, own_end = rest_first, own_first
-            for i in range(first, missing):
-                # Written to both runs and kept in one, which spares a branch that cannot be predicted.
-                code, value = labels[samples[unsigned(i)]], sorted_values[unsigned(i)]
-                values[unsigned(own_end)] = values[unsigned(rest_end)] = value
-                own_end += code == target
-                rest_end += (code != target) & (code != left_out)
-            for run, begin, end, size in (
-                (rest, rest_first, rest_end, n_rest),
-                (own, own_first, own_end, n_target),
-            ):
-                start[run], length[run], count[run], variance[run] = end - size, size, size, -1
+            owners, present = (
+                window(genes.samples, first, missing - first),
+                window(genes.values, first, missing - first),
+            )
+            rest_end, own_end = _split(owners, present, labels, target, left_out, runs.values, rest_first, own_first)
+            for run, begin, end, size in ((rest, rest_first, rest_end, n_rest), (own, own_first, own_end, n_target)):
+                runs.start[run], runs.length[run], runs.count[run], runs.known_variance[run] = (
+                    end - size,
+                    size,
+                    size,
+                    -1,
+                )
                 if end - begin < size:
-                    _insert_zeros(values[end - size : end], size - (end - begin))
+                    _insert_zeros(runs.values[end - size : end], size - (end - begin))
         column += 1
         if column == len(targets):
             column, labelling = 0, labelling + 1
             if labelling == len(sizes):
                 labelling, gene = 0, gene + 1
-    return len(start) // 2
+    return len(runs.start) // 2
+
+
+@lean_kernel
+def _split(
+    samples: np.ndarray,
+    present: np.ndarray,
+    labels: np.ndarray,
+    target: int,
+    left_out: int,
+    values: np.ndarray,
+    rest_end: int,
+    own_end: int,
+) -> tuple[int, int]:
+    """Append each value to the run of its side, and return the runs' new ends."""
+    for i in range(len(present)):
+        # Written to both runs and kept in one, which spares a branch that cannot be predicted.
+        code = labels[samples[i]]
+        values[unsigned(own_end)] = values[unsigned(rest_end)] = present[i]
+        own_end += code == target
+        rest_end += (code != target) & (code != left_out)
+    return rest_end, own_end
 
 
 @lean_kernel
@@ -169,16 +161,7 @@ def _tally_classes(labels: np.ndarray, samples: np.ndarray, present: np.ndarray,
 
 
 @lean_kernel
-def _summarise(
-    tally: np.ndarray,
-    target: int,
-    others: bool,
-    size: int,
-    run: int,
-    count: np.ndarray,
-    mean: np.ndarray,
-    variance: np.ndarray,
-) -> bool:
+def _summarise(tally: np.ndarray, target: int, others: bool, size: int, run: int, runs: Runs) -> bool:
     """Take one side's moments from the tally; return whether both its quartiles are zero."""
     non_zero = total = squares = missing = 0.0
     for code in range(0 if others else target, tally.shape[1] - 1 if others else target + 1):
@@ -187,23 +170,16 @@ def _summarise(
             total += tally[1, code]
             squares += tally[2, code]
             missing += tally[3, code]
-    count[run] = n = size - missing
-    mean[run] = total / max(n, 1.0)
-    variance[run] = max(squares - total * mean[run], 0.0) / max(n - 1, 1.0)
+    runs.count[run] = n = size - missing
+    runs.known_mean[run] = total / max(n, 1.0)
+    runs.known_variance[run] = max(squares - total * runs.known_mean[run], 0.0) / max(n - 1, 1.0)
     return n > 0 and (non_zero == 0 or 4 * non_zero <= n - 3)
 
 
 @lean_kernel
-def _fill_moments(
-    values: np.ndarray,
-    start: np.ndarray,
-    length: np.ndarray,
-    runs: np.ndarray,
-    mean: np.ndarray,
-    variance: np.ndarray,
-) -> None:
-    for run in runs:
-        mean[run], variance[run] = moments(window(values, start[run], length[run]))
+def _fill_moments(runs: Runs, wanted: np.ndarray) -> None:
+    for run in wanted:
+        runs.known_mean[run], runs.known_variance[run] = moments(window(runs.values, runs.start[run], runs.length[run]))
 
 
 @vector_kernel

@@ -13,33 +13,24 @@ def signal_to_noise(runs: Runs, centre: np.ndarray, spread: np.ndarray, fallback
     overlap then score at most the larger one's size, so two different constants get the sum of the sizes.
     """
     ratio = np.empty(len(centre) // 2)
-    _divide(runs.values, runs.start, runs.length, runs.count, centre, spread, fallback_factor, ratio)
+    _divide(runs, centre, spread, fallback_factor, ratio)
     return ratio
 
 
 @lean_kernel
-def _divide(
-    values: np.ndarray,
-    start: np.ndarray,
-    length: np.ndarray,
-    count: np.ndarray,
-    centre: np.ndarray,
-    spread: np.ndarray,
-    fallback_factor: float,
-    ratio: np.ndarray,
-) -> None:
+def _divide(runs: Runs, centre: np.ndarray, spread: np.ndarray, fallback_factor: float, ratio: np.ndarray) -> None:
     for pair in range(len(ratio)):
         rest, own = 2 * pair, 2 * pair + 1
         signal, noise = centre[own] - centre[rest], spread[own] + spread[rest]
-        if signal == 0 or count[rest] < 2 or count[own] < 2:
+        if signal == 0 or runs.count[rest] < 2 or runs.count[own] < 2:
             ratio[pair] = 0
             continue
         if noise == 0:
             for run in (rest, own):
                 deviations = 0.0
-                for i in range(start[run], start[run] + length[run]):
-                    deviations += abs(values[i] - centre[run])
-                noise += fallback_factor * deviations / length[run]
+                for i in range(runs.start[run], runs.start[run] + runs.length[run]):
+                    deviations += abs(runs.values[i] - centre[run])
+                noise += fallback_factor * deviations / runs.length[run]
         if noise == 0:
-            noise = abs(signal) / (count[rest] + count[own])
+            noise = abs(signal) / (runs.count[rest] + runs.count[own])
         ratio[pair] = signal / noise

@@ -5,8 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from ..._intrinsics import window
-from ..._jit import lean_kernel
+from ..._jit import lean_kernel, window
 
 _MISSING = np.finfo(np.float64).max
 """Sorts last but for the padding, and keeps its low bits, which a NaN would not."""
@@ -29,10 +28,7 @@ class SortedGenes(NamedTuple):
 
     def between(self, first: int, stop: int) -> "SortedGenes":
         """View a range of the genes."""
-        return self._replace(
-            start=self.start[first : stop + 1],
-            first_missing=self.first_missing[first:stop],
-        )
+        return self._replace(start=self.start[first : stop + 1], first_missing=self.first_missing[first:stop])
 
 
 def sort_genes(block: sparse.csc_array) -> SortedGenes:
@@ -61,18 +57,7 @@ def sort_genes(block: sparse.csc_array) -> SortedGenes:
         start, np.empty_like(lengths), np.empty(start[-1], np.uint32), np.empty(start[-1]), block.shape[0]
     )
     disordered = np.zeros(len(lengths), np.bool_)
-    _unpack(
-        keys.view(np.uint64),
-        key_start,
-        position_mask,
-        block.data,
-        samples,
-        genes.start,
-        genes.first_missing,
-        genes.samples,
-        genes.values,
-        disordered,
-    )
+    _unpack(keys.view(np.uint64), key_start, position_mask, block.data, samples, genes, disordered)
     for gene in np.flatnonzero(disordered):  # Values that differ only in the bits given to the position.
         part = slice(start[gene], start[gene + 1])
         order = np.argsort(genes.values[part], kind="stable")
@@ -110,16 +95,13 @@ def _unpack(
     position_mask: np.uint64,
     unsorted: np.ndarray,
     unsorted_samples: np.ndarray,
-    start: np.ndarray,
-    first_missing: np.ndarray,
-    samples: np.ndarray,
-    values: np.ndarray,
+    genes: SortedGenes,
     disordered: np.ndarray,
 ) -> None:
     for gene in range(len(key_start)):
-        first, length = start[gene], start[gene + 1] - start[gene]
+        first, length = genes.start[gene], genes.start[gene + 1] - genes.start[gene]
         gene_keys = window(keys, key_start[gene], length)
-        to_values, to_samples = window(values, first, length), window(samples, first, length)
+        to_values, to_samples = window(genes.values, first, length), window(genes.samples, first, length)
         if unsorted.itemsize == 4:
             for i in range(length):
                 value = np.uint64(gene_keys[i] & ~position_mask).view(np.float64)
@@ -134,4 +116,4 @@ def _unpack(
             disordered[gene] = falls > 0
         while length > 0 and np.isnan(to_values[length - 1]):
             length -= 1
-        first_missing[gene] = first + length
+        genes.first_missing[gene] = first + length

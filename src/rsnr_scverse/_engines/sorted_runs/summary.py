@@ -114,11 +114,7 @@ def measure(
 
 
 def measure_block(
-    design: Design,
-    needs: Collection[Measure],
-    typical_variance: np.ndarray | None,
-    block: sparse.csc_array,
-    first: int,
+    design: Design, needs: Collection[Measure], typical_variance: np.ndarray | None, block: sparse.csc_array, first: int
 ) -> Fields:
     """Adjust, sort and measure a block."""
     return measure(sort_genes(design.adjust(block)[0]), design, needs, typical_variance)
