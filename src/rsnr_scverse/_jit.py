@@ -3,7 +3,10 @@
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar, cast
+from zlib import crc32
 
 import numba
 import numpy as np
@@ -15,7 +18,16 @@ from ._settings import settings
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
+@cache
+def _sources() -> str:
+    """Return a digest of all files that hold kernels."""
+    texts = (path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
+    return f"{crc32(b''.join(text for text in texts if b'_kernel' in text)):08x}"
+
+
 def _compile(function: Function, **options: Any) -> Function:
+    # The name is that of the cache's files. Without the digest, an upgrade would load code with old kernels inlined.
+    function.__qualname__ += f"_{_sources()}"
     options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
     compiled = numba.njit(**options)(function)
     with suppress(RuntimeError):  # A read-only install with no writable home compiles in each process.
@@ -63,6 +75,16 @@ def choose(typing_context: Any, condition: Any, if_true: Any, if_false: Any) -> 
 def window(vector: np.ndarray, start: int, length: int) -> np.ndarray:
     """Return `length` values from `start` on, which may be unsigned."""
     return vector[signed(start) : signed(start) + signed(length)]
+
+
+@inline_kernel
+def draw(state: np.ndarray, limit: int) -> int:
+    """Draw a whole number below `limit`, by SplitMix64 from the seed in `state[0]`."""
+    state[0] += np.uint64(0x9E3779B97F4A7C15)
+    bits = state[0]
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return signed(((bits >> np.uint64(32)) * np.uint64(limit)) >> np.uint64(32))
 
 
 class _CompileNotice(event.Listener):

@@ -13,6 +13,7 @@ def gap(batch):
 
 
 METHOD = Method(
+    title="Midrange",
     needs=(gap,),
     fit=lambda summary: {"typical_gap": np.abs(summary[gap]).mean()},
     score=lambda summary, fitted: summary[gap] / fitted["typical_gap"],

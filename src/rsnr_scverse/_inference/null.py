@@ -1,5 +1,7 @@
 """P-values from permuted statistics, pooled over the genes of a stratum."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 _TAIL_SIZE = 100
@@ -7,6 +9,8 @@ _STEPS = 500
 _SMALLEST_PVALUE = 1e-300
 _ROUNDING = 1e-6
 """Null values are `float32`, and one that equals the observed value must count as at least as extreme."""
+
+LogTail = Callable[[np.ndarray], np.ndarray] | None
 
 
 class _SharedNull:
@@ -25,13 +29,16 @@ class _SharedNull:
             self._exceeding += len(values) - np.searchsorted(values, self._steps)
             self._tail = np.sort(np.concatenate([self._tail, values[-_TAIL_SIZE:]]))[-_TAIL_SIZE:]
 
-    def extend(self, pvalue: float, edge: float, observed: np.ndarray, fit_tail: bool) -> np.ndarray:
+    def extend(self, pvalue: float, edge: float, observed: np.ndarray, log_tail: LogTail, fit_tail: bool) -> np.ndarray:
         """Continue from `pvalue` at `edge` to greater values, falling as this null does but never below it."""
         at_edge = 1 + self._exceeding[np.searchsorted(self._steps, edge, side="right")]
         shares = (1 + self._exceeding[np.searchsorted(self._steps, observed)]) * max(
             pvalue / at_edge, 1 / (1 + self._size)
         )
-        if fit_tail and self._tail[-1:].any():
+        if log_tail is not None:
+            logs = log_tail(np.append(observed, self._tail[-1]).astype(float))
+            shares *= np.exp(np.minimum(logs[:-1] - logs[-1], 0))
+        elif fit_tail and self._tail[-1:].any():
             # Ties can bunch the largest values. No tail is taken to be shorter than a normal one's at 5 SD.
             scale = max(np.mean(self._tail - self._tail[0], dtype=float), self._tail[-1] / 25)
             shares *= np.exp(-np.maximum(observed - self._tail[-1], 0, dtype=float) / scale)
@@ -75,10 +82,10 @@ class PooledNull:
         self._of_all.add(list(by_stratum.values()))
         self._of_untied.add([values for stratum, values in by_stratum.items() if stratum in self._untied])
 
-    def pvalues(self, *, fit_tail: bool) -> np.ndarray:
+    def pvalues(self, *, fit_tail: bool, log_tail: LogTail = None) -> np.ndarray:
         """Return (1 + null values at least as extreme) / (1 + null values), within each stratum.
 
-        With `fit_tail`, the shared nulls are extended by an exponential tail.
+        The shared nulls are extended by a formula's `log_tail` or, with `fit_tail`, by a fitted exponential one.
         """
         pvals = np.empty(len(self._observed))
         for stratum, members in self._members.items():
@@ -88,6 +95,6 @@ class PooledNull:
             if len(beyond) and self._size[stratum]:
                 shared = self._of_untied if stratum in self._untied else self._of_all
                 pvals[self._order[beyond]] = shared.extend(
-                    least, self._largest[stratum], self._observed[beyond], fit_tail
+                    least, self._largest[stratum], self._observed[beyond], log_tail, fit_tail
                 )
         return pvals

@@ -1,4 +1,4 @@
-"""A block of genes under permuted labels."""
+"""A block of genes under no effect. Each function gives every method's strengths as genes × draws × contrasts."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -6,68 +6,92 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse
 
-from .._engines.sorted_runs.design import Design, shift_classes
+from .._engines.analysis import Analysis
+from .._engines.linear.blocks import ROUGH, Genes, fit_shuffled
+from .._engines.linear.prior import Moderated, Prior
+from .._engines.sorted_runs.design import shift_classes
 from .._engines.sorted_runs.labellings import Labellings
 from .._engines.sorted_runs.sorting import sort_genes
-from .._engines.sorted_runs.summary import Summary, measure
-from .._inference.missing import skip_missing
+from .._engines.sorted_runs.summary import Measure, Summary, measure
 from .statistic import Constants, Statistic
 
-_PAIRS_AT_ONCE, _LABELS_AT_ONCE = 1 << 15, 1 << 22
+_PAIRS_AT_ONCE = 1 << 15
+
+Strengths = dict[str, np.ndarray]
 
 
 @dataclass(frozen=True)
-class NullOfBlock:
-    """Gives a block's strengths, and signed scores for the SAM plot, as genes × permutations × targets."""
+class NullBlocks:
+    """What stays fixed while the data are rearranged."""
 
-    design: Design
-    permuted: list[Labellings]
-    """Sets of permutations, each for an equal stretch of the genes."""
-    counted: list[np.ndarray]
-    """For each set, the permutations × targets that belong in the null. The others get a strength of −1."""
-    origins: list[np.ndarray] | None
-    """For each set, where its labels came from, if any value is missing."""
-    n_genes: int
-    shifts: np.ndarray | None
-    typical_variance: np.ndarray | None
+    analysis: Analysis
     statistics: Mapping[str, Statistic]
-    constants: dict[str, Constants]
-    n_plotted: int
+    constants: list[Mapping[str, Constants]]
+    """For each contrast and method."""
+    n_draws: int
+    effects: np.ndarray
+    """Contrasts × genes: what is taken out of plainly separated genes."""
 
-    def __call__(self, block: sparse.csc_array, first: int) -> tuple[dict[str, np.ndarray], dict[str, np.ndarray]]:
-        """Measure the block that begins with gene `first`."""
-        block, observed = self.design.adjust(block)[0], self.design.labellings.codes[0]
-        if self.shifts is not None:
-            block = shift_classes(block, observed, self.shifts[first : first + block.shape[1]])
-        genes, shape = sort_genes(block), self.counted[0].shape
-        needs = {need for name in self.constants for need in self.statistics[name].needs}
-        strengths = {name: np.empty((genes.n_genes, *shape), np.float32) for name in self.constants}
-        scores = {
-            name: strengths[name][:, : self.n_plotted].copy()
-            for name in strengths
-            if self.statistics[name].has_sam_plot
-        }
-        sets = np.arange(first, first + genes.n_genes) * len(self.permuted) // self.n_genes
-        step = 1 + _PAIRS_AT_ONCE // self.counted[0].size
-        step = step if self.origins is None else min(step, 1 + _LABELS_AT_ONCE // self.origins[0].size)
-        start = 0
+    def of_fits(self, priors: list[Prior], seeds: np.ndarray, block: sparse.csc_array, first: int) -> Strengths:
+        """Shuffle the residuals, and fit the linear model again, with its search for outliers."""
+        setups, strengths = self.analysis.setups, self._room(block)
+        seeds = seeds[first : first + block.shape[1]]
+        fits = fit_shuffled(setups, Genes(block, setups[0]), seeds, self.n_draws, beta_tolerance=ROUGH)
+        for contrast, (fit, prior) in enumerate(zip(fits, priors, strict=True)):
+            rows = np.flatnonzero(fit.has_enough_values)
+            self._enter(strengths, rows, contrast, Moderated(fit.take(rows), prior, joint=False))
+        return strengths
+
+    def of_shuffled_values(self, seeds: np.ndarray, block: sparse.csc_array, first: int) -> Strengths:
+        """Shuffle the residuals, adjust them again, and sort and measure each draw."""
+        design, strengths, genes = self.analysis.design, self._room(block), slice(first, first + block.shape[1])
+        assert design is not None
+        for contrast, target in enumerate(design.labellings.targets):
+            alone = replace(design, labellings=replace(design.labellings, targets=np.array([target])))
+            effects = self.effects[contrast, genes]
+            for rows, values in self.analysis.shuffled_values(block, contrast, effects, seeds[genes], self.n_draws):
+                fields = measure(sort_genes(values), alone, self._needs)
+                self._enter(strengths, rows, contrast, Summary({n: f[:, 0] for n, f in fields.items()}, paired=False))
+        return strengths
+
+    def of_labels(
+        self, sets: list[tuple[Labellings, np.ndarray]], set_of_gene: np.ndarray, block: sparse.csc_array, first: int
+    ) -> Strengths:
+        """Sort once, and measure under permuted labels, which is many times faster.
+
+        A set has its permutations, and which of permutations × contrasts count. The others get a strength of −1.
+        """
+        design, strengths, own = self.analysis.design, self._room(block), slice(first, first + block.shape[1])
+        assert design is not None
+        observed, set_of_gene = design.labellings, set_of_gene[own]
+        sides = (np.arange(observed.n_classes) == observed.targets[:, None]) - (0.5 if observed.n_classes == 2 else 0)
+        block = shift_classes(self.analysis.two_class_values(block), observed.codes[0], self.effects[:, own].T @ sides)
+        genes, shape, start = sort_genes(block), sets[0][1].shape, 0
         while start < genes.n_genes:
-            own = sets[start]
-            stop = min(start + step, int(np.searchsorted(sets, own, "right")))
-            part, labellings, counted = genes.between(start, stop), self.permuted[own], self.counted[own]
-            if self.origins is not None and (part.first_missing < part.start[1:]).any():
-                labellings, differs = skip_missing(part, observed, labellings, self.origins[own])
-                counted = counted & differs
-            design = replace(self.design, labellings=labellings)
-            fields = measure(part, design, needs, self.typical_variance, exact=False)
+            labellings, counted = sets[set_of_gene[start]]
+            end_of_set = int(np.searchsorted(set_of_gene, set_of_gene[start], "right"))
+            stop = min(start + 1 + _PAIRS_AT_ONCE // counted.size, end_of_set)
+            fields = measure(genes.between(start, stop), replace(design, labellings=labellings), self._needs)
             summary = Summary({name: f.reshape(-1, *shape, *f.shape[2:]) for name, f in fields.items()}, design.paired)
-            for name, constants in self.constants.items():
-                score = None
-                if name in scores:
-                    score = self.statistics[name].score(summary, constants)
-                    scores[name][start:stop] = score[:, : self.n_plotted]
-                strengths[name][start:stop] = self.statistics[name].strength(summary, constants, score)
+            for name, statistic in self.statistics.items():
+                side_by_side = {
+                    key: np.array([c[name][key] for c in self.constants]) for key in self.constants[0][name]
+                }
+                strengths[name][start:stop] = statistic.strength(summary, side_by_side)
                 if not counted.all():
                     np.copyto(strengths[name][start:stop], -1, where=~counted)
             start = stop
-        return strengths, scores
+        return strengths
+
+    @property
+    def _needs(self) -> set[Measure]:
+        return {need for statistic in self.statistics.values() for need in statistic.needs}
+
+    def _room(self, block: sparse.csc_array) -> Strengths:
+        shape = (block.shape[1], self.n_draws, len(self.constants))
+        return {name: np.zeros(shape, np.float32) for name in self.statistics}
+
+    def _enter(self, strengths: Strengths, rows: np.ndarray, contrast: int, measured: object) -> None:
+        for name, statistic in self.statistics.items():
+            strength = statistic.strength(measured, self.constants[contrast][name])
+            strengths[name].reshape(-1, len(self.constants))[rows, contrast] = strength

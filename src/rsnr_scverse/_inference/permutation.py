@@ -1,193 +1,177 @@
-"""The pass over the genes under permuted labels, which gives p-values and SAM's expected scores."""
+"""The passes over the genes under no effect, which give p-values."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from .._blocks import GeneSource
-from .._engines.sorted_runs import measures
+from .._engines.analysis import Analysis
+from .._engines.linear.prior import Moderated
 from .._engines.sorted_runs.design import Design
-from .._engines.sorted_runs.difference import divide
 from .._engines.sorted_runs.labellings import Labellings, permute
-from .._engines.sorted_runs.summary import Summary
-from .._inference.missing import find_origins
-from .._inference.null import PooledNull
-from .._inference.strata import any_missing, mostly_untied
-from .null_blocks import NullOfBlock
+from .null import PooledNull
+from .null_blocks import NullBlocks, Strengths
 from .statistic import Constants, Statistic
+from .strata import mostly_untied
 
 _SEPARATION = 2.5
-"""Classes this many pooled SDs apart lose their effect before permuting."""
+"""Classes this many SDs apart lose their effect before a two-class method is permuted."""
+_MOST_PERMS = 1000
 _WORK, _GENE_COST = 14 * 10**8, 30
-"""What the default permutations may cost, and what any gene costs, in non-zero values."""
-_FEWEST_PERMS, _MOST_PERMS = 1, 1000
-_MOST_SIDES = 1 << 27
-"""Bytes for all sets: one for each sample, permutation and target."""
+"""What the default permutations of labels may cost, and what any gene costs, in non-zero values."""
+_SHUFFLED_GENES, _SHUFFLED_VALUES = 1 << 18, 1 << 25
+"""Shuffles stop at this size of the null, or at this cost."""
+_FEWEST_ARRANGEMENTS = 20
+"""With fewer, the linear model's p-values come from its formulas alone."""
 _LARGE_SAMPLE = 100
 _DRAWN_LABELS, _DISTINCT_PERMS, _MOST_SETS = 1 << 22, (24, 500), 40
 _BUFFERED_VALUES = 1 << 19
-_PLOT_PERMS, _PLOT_VALUES = 100, 1 << 23
 
 
 @dataclass(frozen=True)
 class Observed:
-    """What the null needs to know of the observed labelling."""
+    """One contrast under the true labels. All but `tested` covers the tested genes only."""
 
-    summary: Summary
-    """Contrasts × genes."""
-    strata: np.ndarray
-    n_non_zero: int
-    typical_variance: np.ndarray | None
-    statistics: Mapping[str, Statistic]
-    constants: dict[str, list[Constants]]
-    strength: dict[str, list[np.ndarray]]
+    tested: np.ndarray
+    moderated: Moderated
+    constants: dict[str, Constants]
+    strength: dict[str, np.ndarray]
+    strata: dict[str, np.ndarray]
 
 
 @dataclass(frozen=True)
 class Tested:
-    """One method's results for each contrast."""
+    """One method's p-values for each contrast."""
 
     pvals: list[np.ndarray]
-    expected: list[np.ndarray] | None
-    """The sorted scores' mean under permutation."""
     n_perms: int
 
 
-def test_by_permutation(
-    source: GeneSource,
-    design: Design,
-    observed: Observed,
-    names: list[str],
-    n_perms: int | None,
-    seed: int,
-    n_jobs: int | None,
-) -> dict[str, Tested]:
-    """Test methods, in one pass for all that permute the same values equally often."""
-    passes: dict[tuple[int, bool], list[str]] = {}
-    for name in names:
-        values = observed.n_non_zero + _GENE_COST * source.shape[1]
-        work = values * len(design.labellings.targets) * observed.statistics[name].cost
-        suited = int(np.clip(_WORK // work, _FEWEST_PERMS, _MOST_PERMS))
-        passes.setdefault((n_perms or suited, observed.statistics[name].recentres), []).append(name)
-    tested: dict[str, Tested] = {}
-    for (count, recentres), together in passes.items():
-        shifts = _class_shifts(observed.summary, design) if recentres else None
-        tested |= _run_pass(source, design, observed, together, count, shifts, seed, n_jobs)
-    return tested
+@dataclass(frozen=True)
+class PermutationTest:
+    """Tests methods, in one pass for all that rearrange the same values equally often."""
+
+    source: GeneSource
+    analysis: Analysis
+    observed: list[Observed]
+    non_zero: np.ndarray
+    """Each gene's number of non-zero values."""
+    seed: int
+    n_jobs: int | None
+
+    def run(self, statistics: Mapping[str, Statistic], n_perms: int | None) -> dict[str, Tested]:
+        """Return the p-values of those methods that get them by permutation here."""
+        passes: dict[tuple[Callable, int, bool], dict[str, Statistic]] = {}
+        for name, statistic in statistics.items():
+            if n_perms != 0 and self._in_any.any() and self._is_permuted(statistic):
+                passes.setdefault(self._plan(statistic, n_perms), {})[name] = statistic
+        tested: dict[str, Tested] = {}
+        for (prepare, n_draws, recentres), together in passes.items():
+            constants = [{name: each.constants[name] for name in together} for each in self.observed]
+            blocks = NullBlocks(self.analysis, together, list(constants), n_draws, self._large_effects() * recentres)
+            tested |= self._count(together, *prepare(blocks))
+        return tested
+
+    @property
+    def _in_any(self) -> np.ndarray:
+        return np.any([each.tested for each in self.observed], axis=0)
+
+    def _is_permuted(self, statistic: Statistic) -> bool:
+        if statistic.is_linear:
+            models = [setup.model for setup in self.analysis.setups]
+            return all(m.n_tested == 1 and m.log_arrangements() > np.log(_FEWEST_ARRANGEMENTS - 0.5) for m in models)
+        return statistic.permutes == "always" or (statistic.permutes != "never" and not self.analysis.is_exchangeable)
+
+    def _plan(self, statistic: Statistic, n_perms: int | None) -> tuple[Callable, int, bool]:
+        """Choose how to make the null, how many draws it takes, and whether large effects are taken out."""
+        n_genes, n_contrasts = int(self._in_any.sum()), len(self.observed)
+        work = (int(self.non_zero[self._in_any].sum()) + _GENE_COST * n_genes) * statistic.cost
+        n_shuffles = int(np.clip(min(_SHUFFLED_GENES // n_genes, _SHUFFLED_VALUES // work), 1, n_perms or _MOST_PERMS))
+        if statistic.is_linear:
+            return self._refit, n_shuffles, False
+        # Moving labels among missing values would even out the classes' sizes, and narrow the null.
+        complete = all((each.moderated.fit.present.sum(axis=1) == self.source.shape[0]).all() for each in self.observed)
+        assert self.analysis.design is not None
+        if self.analysis.design.paired or (complete and self.analysis.is_exchangeable):
+            return (
+                self._relabel,
+                n_perms or int(np.clip(_WORK // (work * n_contrasts), 1, _MOST_PERMS)),
+                statistic.recentres,
+            )
+        return self._shuffle, n_shuffles, statistic.recentres
+
+    def _large_effects(self) -> np.ndarray:
+        """Return the effects of plainly separated genes. Taking out all would narrow the null of skewed data."""
+        effects = np.zeros((len(self.observed), self.source.shape[1]))
+        for row, each in zip(effects, self.observed, strict=True):
+            fit = each.moderated.fit
+            separated = fit.signal**2 * (1 / np.maximum(fit.present, 1)).sum(axis=1) > _SEPARATION**2 * fit.variance
+            row[each.tested] = fit.effect * separated
+        return effects
+
+    def _seeds(self) -> np.ndarray:
+        """Give each gene shuffles of its own, for genes are correlated. Untested genes change no other's."""
+        seeds = np.zeros(self.source.shape[1], np.uint64)
+        seeds[self._in_any] = np.random.default_rng(self.seed).integers(2**63, size=self._in_any.sum())
+        return seeds
+
+    def _refit(self, blocks: NullBlocks) -> tuple[Callable, int]:
+        return partial(blocks.of_fits, [each.moderated.prior for each in self.observed], self._seeds()), blocks.n_draws
+
+    def _shuffle(self, blocks: NullBlocks) -> tuple[Callable, int]:
+        return partial(blocks.of_shuffled_values, self._seeds()), blocks.n_draws
+
+    def _relabel(self, blocks: NullBlocks) -> tuple[Callable, int]:
+        assert self.analysis.design is not None
+        sets, places = _draw_sets(self.analysis.design, blocks.n_draws, self.seed), np.cumsum(self._in_any)
+        blocks = replace(blocks, n_draws=len(sets[0][1]))
+        return partial(blocks.of_labels, sets, np.maximum(places - 1, 0) * len(sets) // places[-1]), blocks.n_draws
+
+    def _count(self, statistics: Mapping[str, Statistic], on_block: Callable, n_draws: int) -> dict[str, Tested]:
+        """Count the null as it streams by."""
+        (n_samples, n_genes), n_contrasts = self.source.shape, len(self.observed)
+        large = n_samples >= _LARGE_SAMPLE
+        nulls = {}
+        for name, statistic in statistics.items():
+            for contrast, each in enumerate(self.observed):
+                untied = mostly_untied(each.strata[name]) if large and statistic.jumps_at_ties else frozenset()
+                nulls[name, contrast] = PooledNull(each.strength[name], each.strata[name], untied)
+        buffered: list[Strengths] = []
+        first = stop = 0
+        repeats = n_draws * n_contrasts
+        for strengths in self.source.map_blocks(on_block, repeats=repeats, n_jobs=self.n_jobs, description="Permuting"):
+            buffered.append(strengths)
+            stop += len(next(iter(strengths.values())))
+            # Each count searches for all genes, so it waits until there are many more null values than genes.
+            if stop == n_genes or (stop - first) * n_draws >= max(_BUFFERED_VALUES // n_contrasts, 8 * n_genes):
+                for (name, contrast), pooled in nulls.items():
+                    tested = self.observed[contrast].tested
+                    null = np.concatenate([each[name][:, :, contrast] for each in buffered])
+                    pooled.add(int(tested[:first].sum()), null[tested[first:stop]])
+                buffered, first = [], stop
+        results = {name: Tested([], n_draws) for name in statistics}
+        for (name, contrast), pooled in nulls.items():
+            log_tail, constants = statistics[name].log_tail, self.observed[contrast].constants[name]
+            formula = None if log_tail is None else partial(_with_constants, log_tail, constants)
+            results[name].pvals.append(pooled.pvalues(log_tail=formula, fit_tail=large))
+        return results
 
 
-def _class_shifts(summary: Summary, design: Design) -> np.ndarray:
-    """Return what to subtract from each gene and class so that plainly separated genes have no effect left.
-
-    Doing so in every gene would narrow the null of skewed data.
-    """
-    robust = summary.robust
-    separated = np.abs(robust.effect) > _SEPARATION * np.sqrt(robust.pooled_variance)
-    # Where a third of a class sits with the other class, chance may as well have divided the gene.
-    n_outliers = summary[measures.count] - summary[measures.kept]
-    outlying = divide(
-        summary[measures.count] * summary[measures.mean] - summary[measures.kept] * summary[measures.kept_mean],
-        n_outliers,
-        np.inf,
-    )
-    crossed = np.abs(outlying - robust.mean[..., ::-1]) < np.abs(robust.effect)[..., None] / 2
-    separated &= ~(crossed & (3 * n_outliers >= summary[measures.count])).any(axis=-1)
-    shifts = np.zeros((separated.shape[1], design.labellings.n_classes))
-    if design.labellings.n_classes == 2:
-        shifts[separated[0]] = robust.mean[0, separated[0]]
-    else:
-        shifts[:, design.labellings.targets] = np.where(separated, robust.effect, 0).T
-    return shifts
+def _with_constants(log_tail: Callable, constants: Constants, strength: np.ndarray) -> np.ndarray:
+    return log_tail(strength, constants)
 
 
-def _draw_sets(
-    design: Design, n_perms: int, seed: int, with_origins: bool
-) -> tuple[list[Labellings], list[np.ndarray], list[np.ndarray] | None]:
+def _draw_sets(design: Design, n_perms: int, seed: int) -> list[tuple[Labellings, np.ndarray]]:
     """Draw several sets of permutations, for different genes, unless one set is large.
 
     Genes are correlated, so under the same few permutations their pooled null would often be too narrow.
     """
     n_samples, rng = design.labellings.codes.shape[1], np.random.default_rng(seed)
-    batches = np.zeros(n_samples, int) if design.batches is None else design.batches
+    pairs = np.zeros(n_samples, int) if design.pairs is None else design.pairs
     n_sets = -(-int(np.clip(_DRAWN_LABELS // n_samples, *_DISTINCT_PERMS)) // n_perms)
-    n_sets = max(1, min(n_sets, _MOST_SIDES // (n_samples * len(design.labellings.targets) * n_perms)))
-    drawn, counted = permute(design.labellings, batches, min(n_sets, _MOST_SETS) * n_perms, rng)
+    drawn, counted = permute(design.labellings, pairs, min(n_sets, _MOST_SETS) * n_perms, rng)
     n_perms = min(n_perms, len(counted))
-    starts = range(0, len(counted) - n_perms + 1, max(n_perms, 1))
-    sets = [replace(drawn, codes=drawn.codes[start : start + n_perms]) for start in starts]
-    origins = [find_origins(design.labellings.codes[0], each, batches, rng) for each in sets] if with_origins else None
-    return sets, [counted[start : start + n_perms] for start in starts], origins
-
-
-def _run_pass(
-    source: GeneSource,
-    design: Design,
-    observed: Observed,
-    names: list[str],
-    n_perms: int,
-    shifts: np.ndarray | None,
-    seed: int,
-    n_jobs: int | None,
-) -> dict[str, Tested]:
-    n_samples, n_genes = source.shape
-    permuted, counted, origins = _draw_sets(design, n_perms, seed, any_missing(observed.strata))
-    n_perms, n_targets = counted[0].shape
-    if not n_perms:
-        return {name: Tested([np.ones(n_genes)] * n_targets, None, 0) for name in names}
-    constants = {name: _side_by_side(observed.constants[name]) for name in names}
-    n_plotted = int(np.clip(_PLOT_VALUES // (n_genes * n_targets), 1, _PLOT_PERMS))
-    on_block = NullOfBlock(
-        design,
-        permuted,
-        counted,
-        origins,
-        n_genes,
-        shifts,
-        observed.typical_variance,
-        observed.statistics,
-        constants,
-        n_plotted,
-    )
-    nulls = {}
-    for name in names:
-        large = observed.statistics[name].jumps_at_ties and n_samples >= _LARGE_SAMPLE
-        untied = mostly_untied(observed.strata) if large else frozenset()
-        nulls[name] = [PooledNull(strength, observed.strata, untied) for strength in observed.strength[name]]
-    plotted: dict[str, list[np.ndarray]] = {name: [] for name in names if observed.statistics[name].has_sam_plot}
-    buffered: list[dict[str, np.ndarray]] = []
-    first = stop = 0
-    for strengths, scores in source.map_blocks(
-        on_block, repeats=n_perms * n_targets, n_jobs=n_jobs, description="Permuting"
-    ):
-        buffered.append(strengths)
-        stop += len(strengths[names[0]])
-        for name in plotted:
-            plotted[name].append(scores[name])
-        # Each count searches for all genes, so it waits until there are many more null values than genes.
-        if stop == n_genes or (stop - first) * n_perms >= max(_BUFFERED_VALUES // n_targets, 8 * n_genes):
-            for name in names:
-                null = np.concatenate([strengths[name] for strengths in buffered])
-                for column, pooled in enumerate(nulls[name]):
-                    pooled.add(first, null[:, :, column])
-            buffered, first = [], stop
-
-    sizes = design.labellings.sizes[0, :-1]
-    balanced = len(sizes) == 2 and sizes[0] == sizes[1]
-    tested = {}
-    for name in names:
-        fit_tail = n_samples >= _LARGE_SAMPLE or observed.statistics[name].has_exponential_tail
-        pvals = [pooled.pvalues(fit_tail=fit_tail) for pooled in nulls[name]]
-        expected = _expected_scores(np.concatenate(plotted[name]), balanced) if name in plotted else None
-        tested[name] = Tested(pvals, expected, n_perms)
-    return tested
-
-
-def _side_by_side(constants: list[Constants]) -> Constants:
-    return {name: np.array([each[name] for each in constants]) for name in constants[0]}
-
-
-def _expected_scores(scores: np.ndarray, balanced: bool) -> list[np.ndarray]:
-    expected = np.sort(scores.T).mean(axis=1, dtype=np.float64)
-    # With equal classes each labelling stands for its mirror image too.
-    return list(((expected - expected[:, ::-1]) / 2 if balanced else expected).astype(np.float32))
+    parts = [slice(start, start + n_perms) for start in range(0, len(counted) - n_perms + 1, max(n_perms, 1))]
+    return [(replace(drawn, codes=drawn.codes[part]), counted[part]) for part in parts]

@@ -10,24 +10,21 @@ _MISSING_BINS = 20
 _BINS = (len(_UNTIED_EDGES) + 1, len(_UNTIED_EDGES) + 1, _MISSING_BINS + 1)
 
 
-def find_strata(genes: SortedGenes) -> np.ndarray:
-    """Give each gene a stratum by its shares of values that are in its largest tie, zero, and missing."""
-    stored = np.diff(genes.start)
-    missing = genes.start[1:] - genes.first_missing
-    largest_tie = genes.n_samples - stored
-    _largest_ties(genes.start, genes.first_missing, genes.values, largest_tie)
-    present = np.maximum(genes.n_samples - missing, 1)
-    untied = np.where(largest_tie > 1, (present - largest_tie) / present, 1)
-    zeros = genes.n_samples - stored
-    detected = np.where(zeros > 1, (present - zeros) / present, 1)
-    missing_bin = -(-_MISSING_BINS * missing // genes.n_samples)
+def find_strata(n_samples: int, missing: np.ndarray, zeros: np.ndarray, largest_tie: np.ndarray) -> np.ndarray:
+    """Give each gene a stratum by its numbers of values that are missing, zero, and in its largest tie."""
+    present = np.maximum(n_samples - missing, 1)
+    untied, detected = (np.where(count > 1, (present - count) / present, 1) for count in (largest_tie, zeros))
+    missing_bin = -(-_MISSING_BINS * missing // n_samples)
     bins = np.searchsorted(_UNTIED_EDGES, untied), np.searchsorted(_UNTIED_EDGES, detected), missing_bin
     return np.ravel_multi_index(bins, _BINS)
 
 
-def any_missing(strata: np.ndarray) -> bool:
-    """Tell whether any gene has a missing value."""
-    return bool(np.unravel_index(strata, _BINS)[2].any())
+def largest_ties(genes: SortedGenes) -> np.ndarray:
+    """Count genes × (missing, zero, in the largest tie)."""
+    zeros = genes.n_samples - np.diff(genes.start)
+    largest = zeros.copy()
+    _largest_ties(genes.start, genes.first_missing, genes.values, largest)
+    return np.column_stack([genes.start[1:] - genes.first_missing, zeros, largest])
 
 
 def mostly_untied(strata: np.ndarray) -> frozenset[int]:

@@ -1,100 +1,177 @@
-"""Turn groups, a reference, pairs and batches into the designs that are ranked."""
+"""Turn the tested term, groups, a reference and the other terms into the comparisons that are ranked."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from .._checks import listed, read_column
+from .._checks import listed
+from .._engines.linear.model import Model, against_rest, build_model
 from .._engines.sorted_runs.design import Design
 from .._engines.sorted_runs.labellings import Labellings
 from .._warn import warn
-from .labels import Labels
+from .labels import Labels, read_classes, read_term_as_classes
+from .terms import Formula, Terms, has_many_numbers
+
+MOST_COLUMNS = 250
+"""Of a design, besides those of its largest categorical term."""
+
+Test = Literal["classes", "slope", "joint"]
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """A design, the rows of `adata` that it covers, and each target's name with that of its reference."""
+    """Contrasts of the same rows of `adata`, each with the names of its group and reference."""
 
-    design: Design
     rows: np.ndarray
+    models: list[Model]
+    design: Design | None
+    """For the two-class methods, where there are two classes."""
     contrasts: list[tuple[str, str]]
+
+
+@dataclass(frozen=True)
+class Plan:
+    """All that is to be tested, and the samples' classes; for a slope, their quarters."""
+
+    test: Test
+    labels: Labels
+    comparisons: list[Comparison]
+    columns: list[str]
+    """The columns of `obs` that the tested term is made of."""
+
+    @property
+    def rows(self) -> np.ndarray:
+        """The rows that take part in any comparison."""
+        return np.unique(np.concatenate([each.rows for each in self.comparisons]))
 
 
 def plan_comparisons(
     adata: AnnData,
-    labels: Labels,
-    *,
     groupby: str,
+    *,
+    design: str | None,
     groups: object,
     reference: object,
+    omnibus: bool,
     paired_by: str | None,
     batch_key: str | None,
-) -> list[Comparison]:
-    """Plan one design for all classes against the rest, or one for each class against a named reference."""
-    targets = labels.choose(groups)
-    against_rest = isinstance(reference, str) and reference == "rest"
-    if against_rest and len(labels.names) != 2:
+    one_by_one: bool,
+) -> Plan:
+    """Plan the tests. Classes against the rest share a comparison, unless there are other terms or `one_by_one`."""
+    obs: pd.DataFrame = adata.obs
+    formula = Formula(obs, groupby, design, [name for name in (paired_by, batch_key) if name is not None])
+    has_classes, against_all = formula.has_classes(obs), isinstance(reference, str) and reference == "rest"
+    for name, role in ((groupby if has_classes else None, "classes"), (batch_key, "batches")):
+        if name is not None and has_many_numbers(obs[name]):
+            example = f"~ {groupby}" if role == "classes" else f"~ {groupby} + {name}"
+            raise ValueError(
+                f"adata.obs[{name!r}] holds {obs[name].nunique():,} different numbers, which look like a quantity and "
+                f"not like {role}. To fit a slope, pass design={example!r}. If they are {role}, make the column "
+                "categorical."
+            )
+    formula.warn_of_numbered_batches(obs)
+    labels = read_classes(adata, groupby) if has_classes else read_term_as_classes(adata, formula.tested_columns)
+    labels = _with_all_terms(obs, labels, formula.other_columns)
+    if omnibus and not has_classes:
+        raise ValueError(f"omnibus=True asks whether classes differ, but {groupby!r} has none. Leave it out.")
+    if not against_all and (omnibus or not has_classes):
+        raise ValueError(f"This test of {groupby!r} compares no class with another. Leave out reference.")
+    if not has_classes:
+        if not (isinstance(groups, str) and groups == "all"):
+            raise ValueError(f"{groupby!r} has no classes to choose with groups=. Subset adata instead.")
+        terms = formula.evaluate(obs.iloc[labels.rows], None)
+        model, single = _check_and_build(groupby, terms, None), terms.tested.shape[1] == 1
+        name = str(terms.tested.columns[0]) if single and groupby not in obs else groupby
+        return Plan(
+            "slope" if model.n_tested == 1 else "joint",
+            labels,
+            [Comparison(labels.rows, [model], None, [(name, "")])],
+            formula.tested_columns,
+        )
+    if omnibus and len((labels := labels.keep(labels.choose(groups))).names) > 2:
+        labels.check_sizes(groupby)
+        _refuse_replicates(obs, paired_by, labels)
+        model = _check_and_build(groupby, formula.evaluate(obs.iloc[labels.rows], labels.codes), labels.codes)
+        return Plan("joint", labels, [Comparison(labels.rows, [model], None, [(groupby, "")])], [groupby])
+    together = not (one_by_one or formula.other_columns)
+    parts = _choose_classes(labels, groupby, "all" if omnibus else groups, None if against_all else reference, together)
+    return Plan("classes", labels, [_compare(obs, formula, *part, paired_by) for part in parts], [groupby])
+
+
+def _with_all_terms(obs: pd.DataFrame, labels: Labels, columns: list[str]) -> Labels:
+    missing = obs[columns].iloc[labels.rows].isna()
+    if not missing.any(axis=None):
+        return labels
+    kept, lacking = ~missing.any(axis=1).to_numpy(), listed(missing.columns[missing.any()])
+    if not kept.any():
+        raise ValueError(f"No sample has a value in all of {lacking} of adata.obs. Leave that out of the design.")
+    warn(f"Left out {(~kept).sum()} of {len(kept)} samples with a missing {lacking} in adata.obs.")
+    labels = labels.keep_rows(labels.rows[kept])
+    return labels.keep(np.unique(labels.codes).tolist())
+
+
+def _choose_classes(
+    labels: Labels, groupby: str, groups: object, reference: object, together: bool
+) -> list[tuple[Labels, list[int]]]:
+    """List the samples of each comparison with the classes that are set against the others in it."""
+    targets, parts = labels.choose(groups), []
+    if reference is None and len(labels.names) != 2:
         labels.check_sizes(groupby, targets)
         if "rest" in labels.names:
             warn("reference='rest' means all other classes. To compare with the class 'rest', rename it.")
-        if paired_by is not None:
-            raise ValueError(
-                f"paired_by compares two classes, but adata.obs[{groupby!r}] has {listed(labels.names)}. "
-                "Name one as reference=, or pass the column as batch_key= instead."
-            )
-        plans = [(labels, targets)] if targets else []
+        parts = [(labels, targets)] if together and targets else [(labels, [target]) for target in targets]
     else:
-        base = labels.find([reference], "reference")[0] if not against_rest else int(targets == [0])
-        plans = []
+        base = int(targets == [0]) if reference is None else labels.find([reference], "reference")[0]
         for target in targets:
             if target != base:
                 two = labels.keep([base, target])
                 two.check_sizes(groupby)
-                plans.append((two if base < target else Labels(two.names[::-1], two.rows, 1 - two.codes), [1]))
-    if not plans:
-        raise ValueError(f"groups names no class to compare with {reference!r}. Choose from: {listed(labels.names)}.")
-    return [_build(adata.obs, *plan, paired_by, batch_key) for plan in plans]
+                parts.append((two if base < target else Labels(two.names[::-1], two.rows, 1 - two.codes), [1]))
+    if not parts:
+        raise ValueError(
+            f"groups names no class to compare with {reference or 'rest'!r}. Choose from: {listed(labels.names)}."
+        )
+    return parts
 
 
-def _build(
-    obs: pd.DataFrame, labels: Labels, targets: list[int], paired_by: str | None, batch_key: str | None
+def _compare(
+    obs: pd.DataFrame, formula: Formula, labels: Labels, targets: list[int], paired_by: str | None
 ) -> Comparison:
-    rows, codes, batches = labels.rows, labels.codes, None
     other = labels.names[0] if len(labels.names) == 2 else "rest"
-    if paired_by is not None:
-        partnered = _find_partnered(read_column(obs, paired_by, "obs").iloc[rows], labels)
-        rows, codes = rows[partnered], codes[partnered]
-        batches = pd.factorize(obs[paired_by].iloc[rows])[0]
-    if batch_key is not None:
-        sample_batches = _read_batches(read_column(obs, batch_key, "obs").iloc[rows], codes, targets, labels.names)
-        if batches is None:
-            batches = sample_batches
-        elif pd.Series(sample_batches).groupby(batches).nunique().max() > 1:
-            raise ValueError(
-                f"Some pairs of adata.obs[{paired_by!r}] span two batches of adata.obs[{batch_key!r}], so pairing "
-                "cannot remove the batch. Pass batch_key alone, or remove those pairs."
-            )
-    labellings = Labellings(codes[None].astype(np.uint16), len(labels.names), np.array(targets))
-    design = Design(labellings, batches, paired=paired_by is not None)
-    return Comparison(design, rows, [(labels.names[target], other) for target in targets])
+    contrasts = [(labels.names[target], other) for target in targets]
+    _refuse_replicates(obs, paired_by, labels)
+    if paired_by is not None and len(labels.names) == 2:
+        labels = labels.keep_rows(labels.rows[_find_partnered(obs[paired_by].iloc[labels.rows], labels)])
+    labellings = Labellings(labels.codes[None].astype(np.uint16), len(labels.names), np.array(targets))
+    if not formula.other_columns:
+        return Comparison(labels.rows, against_rest(labels.codes, labellings.targets), Design(labellings), contrasts)
+    classes = (labels.codes == targets[0]).astype(int)
+    model = _check_and_build(" vs ".join(contrasts[0]), formula.evaluate(obs.iloc[labels.rows], classes), classes)
+    in_pairs = (
+        len(labels.names) == 2 and not model.has_covariates and (labellings.class_sizes(model.batches) == 1).all()
+    )
+    return Comparison(labels.rows, [model], Design(labellings, model.batches if in_pairs else None), contrasts)
+
+
+def _refuse_replicates(obs: pd.DataFrame, paired_by: str | None, labels: Labels) -> None:
+    if paired_by is None:
+        return
+    pairs = obs[paired_by].iloc[labels.rows]
+    repeated = pd.DataFrame({"pair": pairs.to_numpy(), "class": labels.codes}).duplicated().to_numpy()
+    if repeated.any():
+        raise ValueError(
+            f"These values of adata.obs[{paired_by!r}] have several samples of one class: "
+            f"{listed(pairs[repeated].unique(), 5)}. Average the replicates, as with sc.get.aggregate, "
+            "or pass the column as batch_key= instead."
+        )
 
 
 def _find_partnered(pairs: pd.Series, labels: Labels) -> np.ndarray:
-    """Mark the samples whose pair has one sample of each class."""
-    codes, names = pd.factorize(pairs)
-    members = np.zeros((len(names) + 1, 2), int)
-    np.add.at(members, (codes, labels.codes), 1)
-    members[-1] = 0  # Samples without a pair's name.
-    if (members > 1).any():
-        raise ValueError(
-            f"These values of adata.obs[{pairs.name!r}] have several samples of one class: "
-            f"{listed(names[(members[:-1] > 1).any(axis=1)], 5)}. Average the replicates, as with sc.get.aggregate, "
-            "or pass the column as batch_key= instead."
-        )
-    partnered = members.min(axis=1)[codes] > 0
-    contrast = f"{labels.names[1]} vs {labels.names[0]}"
+    """Mark the samples whose pair has a sample of each class."""
+    partnered, contrast = pairs.duplicated(keep=False).to_numpy(), f"{labels.names[1]} vs {labels.names[0]}"
     if partnered.sum() < 4:
         raise ValueError(
             f"adata.obs[{pairs.name!r}] gives {partnered.sum() // 2} complete pairs for {contrast}, but at least 2 are "
@@ -108,18 +185,61 @@ def _find_partnered(pairs: pd.Series, labels: Labels) -> np.ndarray:
     return partnered
 
 
-def _read_batches(column: pd.Series, codes: np.ndarray, targets: list[int], names: list[str]) -> np.ndarray:
-    batches = pd.factorize(column)[0]
-    if (batches < 0).any():
+def _check_and_build(name: str, terms: Terms, classes: np.ndarray | None) -> Model:
+    """Build the model, without the columns that repeat others, or say why the term cannot be tested."""
+    tested, n_samples = terms.tested.to_numpy(float), len(terms.tested)
+    nothing, one_batch = np.empty((n_samples, 0)), np.zeros(n_samples, int)
+    largest = max(terms.factors, key=lambda term: terms.factors[term].max(), default=None)
+    batches = one_batch if largest is None else terms.factors[largest]
+    # A factor that is constant within each batch, as sex is within a patient, adds nothing.
+    crossed = {
+        t: codes
+        for t, codes in terms.factors.items()
+        if (codes != codes[np.unique(batches, return_index=True)[1]][batches]).any()
+    }
+    n_columns = (
+        tested.shape[1] + sum(c.max() for c in crossed.values()) + sum(c.shape[1] for c in terms.covariates.values())
+    )
+    if n_columns > MOST_COLUMNS:
         raise ValueError(
-            f"adata.obs[{column.name!r}] is missing for {listed(column.index[batches < 0], 5)}. "
-            "Give these samples a batch, or remove them."
+            f"The design has {n_columns:,} columns besides its largest categorical term; the limit is {MOST_COLUMNS}. "
+            "Is a column of sample names among its terms?"
         )
-    for target in targets:
-        if not np.intersect1d(batches[codes == target], batches[codes != target]).size:
-            raise ValueError(
-                f"Class {names[target]!r} is wholly confounded with adata.obs[{column.name!r}]: it shares no batch "
-                "with the samples it is compared to, so class and batch cannot be told apart. Add samples that "
-                "bridge the batches, or leave out batch_key and read the result with that in mind."
-            )
-    return batches
+    dummies = [codes[:, None] == np.arange(1, codes.max() + 1) for codes in crossed.values()]
+    others = np.hstack([nothing, *dummies, *terms.covariates.values()])
+    others = others[:, _independent(others, nothing, batches)]
+    alone, beside = _independent(tested, nothing, one_batch), _independent(tested, others, batches)
+    if not alone.any():
+        raise ValueError(f"{name} is the same in all samples, so there is nothing to test.")
+    if not beside.any() or (classes is not None and beside.sum() < alone.sum()):
+        each = {t: (nothing, codes) for t, codes in terms.factors.items()} | {
+            t: (c, one_batch) for t, c in terms.covariates.items()
+        }
+        causes = [term for term, parts in each.items() if _independent(tested, *parts).sum() <= beside.sum()]
+        raise ValueError(
+            f"{name} is wholly confounded with {listed(causes or each)}{'' if causes else ' together'}, so their "
+            "effects cannot be told apart. Add samples that bridge them, or leave that out of the design and read "
+            "the result with this in mind."
+        )
+    if (n_fitted := batches.max() + 1 + others.shape[1] + beside.sum()) >= n_samples:
+        raise ValueError(
+            f"The design fits {n_fitted} numbers to {n_samples} samples, which leaves no residual degrees of freedom "
+            f"to judge the noise by. Add samples, or drop a term: {listed([*terms.factors, *terms.covariates])}."
+        )
+    tested = tested[:, beside]
+    return build_model(tested if classes is not None else tested - tested.mean(axis=0), others, batches, classes)
+
+
+def _independent(columns: np.ndarray, earlier: np.ndarray, batches: np.ndarray) -> np.ndarray:
+    """Mark the columns that add something to the batches, the earlier columns and those before them."""
+    matrix = np.hstack([earlier, columns]).astype(float)
+    matrix -= matrix[:1]
+    lengths = np.linalg.norm(matrix, axis=0)
+    matrix -= pd.DataFrame(matrix).groupby(batches).transform("mean").to_numpy()
+    kept = np.zeros(matrix.shape[1], bool)
+    for index, column in enumerate(matrix.T):
+        column -= matrix[:, kept] @ (column @ matrix[:, kept])
+        if (length := np.linalg.norm(column)) > 1e-6 * lengths[index]:
+            column /= length
+            kept[index] = True
+    return kept[earlier.shape[1] :]

@@ -11,6 +11,7 @@ from .._checks import listed, read_column
 from .._warn import warn
 
 MOST_CLASSES = 2000
+_MOST_SHOWN_NUMBERS = 8
 
 
 @dataclass(frozen=True)
@@ -89,6 +90,25 @@ def read_classes(adata: AnnData, groupby: str) -> Labels:
     if len(rows) < len(column):
         warn(f"Left out {len(column) - len(rows)} of {len(column)} samples with a missing adata.obs[{groupby!r}].")
     return Labels(names, rows, classes.codes[rows].astype(np.int64))
+
+
+def read_term_as_classes(adata: AnnData, columns: list[str]) -> Labels:
+    """Group the samples for showing a slope or an interaction: by each column's values, or a quantity's quarters."""
+    parts = pd.DataFrame({name: read_column(adata.obs, name, "obs") for name in columns}).reset_index(drop=True)
+    if n_missing := parts.isna().any(axis=1).sum():
+        warn(f"Left out {n_missing} of {len(parts)} samples with a missing {listed(columns)} in adata.obs.")
+    parts = parts.dropna()
+    if parts.empty:
+        raise ValueError(f"No sample has a value in {listed(columns)} of adata.obs.")
+    for name, column in parts.items():
+        if pd.api.types.is_numeric_dtype(column) and column.nunique() > _MOST_SHOWN_NUMBERS:
+            quarters = column.groupby(pd.qcut(column.astype(float), 4, labels=False, duplicates="drop"))
+            ends = quarters.agg(["min", "max"])
+            texts = [f"{low:g} to {high:g}" for low, high in ends.to_numpy()]
+            parts[name] = pd.Categorical.from_codes(quarters.ngroup(), texts)
+    grouped = parts.groupby(columns, observed=True)
+    names = [", ".join(map(str, key)) for key in grouped.size().index.to_frame().itertuples(index=False)]
+    return Labels(names, parts.index.to_numpy(), grouped.ngroup().to_numpy())
 
 
 def read_labels(adata: AnnData, groupby: str, groups: object = "all") -> Labels:

@@ -20,6 +20,7 @@ METHODS = {
     "mrmr": mrmr.METHOD,
     "gclust": gclust.METHOD,
 }
+DEFAULT_METHODS = ("robust_sam", "rsnr_mad", "rsnr_iqr", "pos")
 
 
 def read_methods(methods: str | Iterable[str], *, also: Iterable[str] = ()) -> list[str]:

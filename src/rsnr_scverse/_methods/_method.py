@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from .._engines.sorted_runs.summary import Measure, Summary
+from .._engines.sorted_runs.summary import Measure
 from .._inference.statistic import Statistic
 from ._orders import Order
 
@@ -14,11 +15,13 @@ from ._orders import Order
 class Method(Statistic):
     """A statistic, the order in which it selects genes, and how it is shown."""
 
+    title: str
     order: Order
-    unsigned: Callable[[Summary], np.ndarray] | None = None
+    unsigned: Callable[[Any], np.ndarray] | None = None
     """The score as users know it, if that has no direction."""
     score_name: str = "Score"
     """What the signed score is called on an axis."""
+    has_sam_plot: bool = False
 
     @property
     def measures(self) -> set[Measure]:

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._engines.sorted_runs.greedy import greedy_subset
 from .._engines.sorted_runs.measures import overlap_score
-from .._engines.sorted_runs.summary import MASKS, TIE_BREAK, Measure, Summary
+from .._engines.sorted_runs.summary import MASKS, TIE_BREAK, Measure
 from .._lazy import lazy
 
 
@@ -16,7 +16,8 @@ from .._lazy import lazy
 class Contrast:
     """All genes of one comparison, as far as every method sees the same."""
 
-    summary: Summary
+    summary: Any
+    """The `Summary` of the two-class methods, if any is run."""
     in_target: np.ndarray
     """For each sample that takes part."""
     n_samples: int
@@ -30,7 +31,7 @@ class Contrast:
     @lazy
     def subset(self) -> np.ndarray:
         """The greedy subset, if it is wanted and its masks were measured."""
-        if not self.greedy or MASKS not in self.summary.fields:
+        if not self.greedy or self.summary is None or MASKS not in self.summary.fields:
             return np.empty(0, int)
         return greedy_subset(self.summary[MASKS], self.summary[overlap_score], self.n_samples)
 

@@ -2,15 +2,8 @@
 
 import numpy as np
 
-from .._engines.sorted_runs.difference import Difference
-
 _FEWEST_GENES_TO_BIN = 500
 _ALPHAS = np.arange(21) * 0.05
-
-
-def fit_s0(difference: Difference) -> dict[str, float]:
-    """Choose s0 from the genes that can be tested."""
-    return {"s0": choose_s0(difference.effect[difference.testable], difference.pooled_error[difference.testable])}
 
 
 def choose_s0(effect: np.ndarray, error: np.ndarray) -> float:

@@ -50,4 +50,4 @@ def _lasso_entry(unit: np.ndarray, response: np.ndarray) -> np.ndarray:
     return np.where(path.any(axis=1), path.argmax(axis=1), path.shape[1])
 
 
-METHOD = Method(needs=MOMENTS, score=class_correlation, order=Order(_order, (MASKS,)), permutes="never")
+METHOD = Method(title="GClust", needs=MOMENTS, score=class_correlation, order=Order(_order, (MASKS,)), permutes="never")

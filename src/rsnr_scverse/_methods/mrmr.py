@@ -60,4 +60,4 @@ def _order(contrast: Contrast, strength: np.ndarray, pvals: np.ndarray | None) -
     return contrast.after(candidates, contrast.best(-strength))
 
 
-METHOD = Method(needs=MOMENTS, score=class_correlation, order=Order(_order), permutes="never")
+METHOD = Method(title="mRMR", needs=MOMENTS, score=class_correlation, order=Order(_order), permutes="never")

@@ -30,6 +30,7 @@ def _classes_in_turn(contrast: Contrast, strength: np.ndarray, pvals: np.ndarray
 
 
 METHOD = Method(
+    title="POS",
     needs=(overlap_score,),
     score=lambda summary, _: _direction(summary) * (1 - summary[overlap_score]),
     test_statistic=lambda summary, _: 1 - summary[overlap_score],

@@ -26,8 +26,9 @@ def _by_sn(batch: Batch) -> np.ndarray:
     return signal_to_noise(batch.runs, measures.median(batch), pairwise_scales.sn(batch.runs), fallback_factor=1.25)
 
 
-def _rsnr(ratio: OfRuns, cost: int = 1) -> Method:
+def _rsnr(spread: str, ratio: OfRuns, cost: int = 1) -> Method:
     return Method(
+        title=f"RSNR ({spread})",
         needs=(ratio,),
         score=lambda summary, _: summary[ratio],
         order=GREEDY_THEN_STRENGTH,
@@ -36,4 +37,5 @@ def _rsnr(ratio: OfRuns, cost: int = 1) -> Method:
     )
 
 
-WITH_MAD, WITH_IQR, WITH_QN, WITH_SN = _rsnr(_by_mad), _rsnr(_by_iqr), _rsnr(_by_qn, 10), _rsnr(_by_sn, 5)
+WITH_MAD, WITH_IQR = _rsnr("MAD", _by_mad), _rsnr("IQR", _by_iqr)
+WITH_QN, WITH_SN = _rsnr("Qn", _by_qn, cost=10), _rsnr("Sn", _by_sn, cost=5)

@@ -3,11 +3,12 @@
 from .._engines.sorted_runs.measures import MOMENTS
 from ._method import Method
 from ._orders import BY_PVALUE
-from ._s0 import fit_s0
+from ._s0 import choose_s0
 
 METHOD = Method(
+    title="SAM",
     needs=MOMENTS,
-    fit=lambda summary: fit_s0(summary.classical),
+    fit=lambda summary: {"s0": choose_s0(summary.classical.effect, summary.classical.pooled_error)},
     score=lambda summary, fitted: summary.classical.over(summary.classical.pooled_error + fitted["s0"]),
     order=BY_PVALUE,
     recentres=False,

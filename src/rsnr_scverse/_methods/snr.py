@@ -12,4 +12,6 @@ def _ratio(batch: Batch) -> np.ndarray:
     return signal_to_noise(batch.runs, mean(batch), np.sqrt(variance(batch)))
 
 
-METHOD = Method(needs=(_ratio,), score=lambda summary, _: summary[_ratio], order=BY_STRENGTH, recentres=False)
+METHOD = Method(
+    title="SNR", needs=(_ratio,), score=lambda summary, _: summary[_ratio], order=BY_STRENGTH, recentres=False
+)

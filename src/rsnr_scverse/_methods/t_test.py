@@ -4,7 +4,7 @@ import numpy as np
 
 from .._engines.sorted_runs.measures import MOMENTS
 from .._engines.sorted_runs.summary import Summary
-from .._inference.moderated import half_squared_z, two_sided
+from .._inference.distributions import exponential_tail, half_squared_z, two_sided
 from ._method import Method
 from ._orders import BY_PVALUE
 
@@ -14,12 +14,13 @@ def _t_and_df(summary: Summary) -> tuple[np.ndarray, np.ndarray]:
 
 
 METHOD = Method(
+    title="t-test",
     needs=MOMENTS,
     score=lambda summary, _: _t_and_df(summary)[0],
     test_statistic=lambda summary, _: half_squared_z(*_t_and_df(summary)),
     pvalue=lambda summary, _: two_sided(*_t_and_df(summary)),
     order=BY_PVALUE,
-    permutes="within batches",
+    permutes="under a design",
     recentres=False,
-    has_exponential_tail=True,
+    log_tail=exponential_tail,
 )

@@ -21,5 +21,11 @@ def _pvalue(summary: Summary, constants: Constants) -> np.ndarray:
 
 
 METHOD = Method(
-    needs=(RANK_SUM,), score=_z, pvalue=_pvalue, order=BY_PVALUE, permutes="within batches", recentres=False
+    title="Wilcoxon",
+    needs=(RANK_SUM,),
+    score=_z,
+    pvalue=_pvalue,
+    order=BY_PVALUE,
+    permutes="under a design",
+    recentres=False,
 )

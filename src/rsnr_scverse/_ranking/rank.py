@@ -1,161 +1,185 @@
-"""Rank all genes of one design by several methods."""
+"""Rank all genes of one comparison by several methods."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
+import pandas as pd
 
 from .._blocks import GeneSource
 from .._blocks.storage import as_block
-from .._engines.sorted_runs import measures
+from .._engines.analysis import Analysis
+from .._engines.linear.model import Model
+from .._engines.linear.prior import Moderated, Prior
+from .._engines.linear.setup import learn_setup, pilot_genes
 from .._engines.sorted_runs.design import Design
-from .._engines.sorted_runs.outliers import find_outliers
-from .._engines.sorted_runs.sorting import sort_genes
-from .._engines.sorted_runs.summary import MASKS, TIE_BREAK, Fields, Measure, find_typical_variance, join, measure
+from .._engines.sorted_runs.summary import MASKS
+from .._inference.detection import detection_pvalues
 from .._inference.fdr import benjamini_hochberg
-from .._inference.permutation import Observed, test_by_permutation
+from .._inference.permutation import Observed, PermutationTest, Tested
 from .._inference.statistic import Constants
 from .._inference.strata import find_strata
 from .._methods import METHODS
 from .._methods._orders import Contrast
 from .._parallel import map_threads
+from .effects import ONLY_IN_GROUP, ONLY_IN_REFERENCE, TESTED, describe_effects, find_status
+from .observe import Observations, observe
+from .suspects import share_like_other_class
+
+
+class Options(NamedTuple):
+    """How to rank."""
+
+    methods: list[str]
+    greedy: bool
+    robust: bool
+    n_perms: int | None
+    seed: int
+    n_jobs: int | None
 
 
 @dataclass(frozen=True)
 class MethodRanking:
-    """One method's verdict on every gene."""
+    """One method's verdict on every gene; NaN where there is none."""
 
     scores: np.ndarray
     shown_scores: np.ndarray
     pvals: np.ndarray
     pvals_adj: np.ndarray
     rank: np.ndarray
-    n_greedy: int
-    expected: np.ndarray | None
-    """The mean sorted scores under permutation, rising: by position, not by gene."""
+    greedy: np.ndarray
     constants: Constants
     n_perms: int
 
 
 @dataclass(frozen=True)
 class ContrastRanking:
-    """One class against the others of its design."""
+    """One class against others, or one term of a design."""
 
     methods: dict[str, MethodRanking]
-    tie_break: np.ndarray
-    means: np.ndarray
-    """Genes × (rest, target), without outliers; NaN without a value."""
+    effects: pd.DataFrame
+    outliers: np.ndarray
+    """Rows of (gene, sample, side)."""
+    like_other_class: np.ndarray
+    smallest_value: float
+    """The smallest positive value of a typical sample, which in sequencing data is one count."""
+
+
+class _Scored(NamedTuple):
+    status: np.ndarray
+    observed: Observed
+    contrast: Contrast
+    measured: Mapping[str, object]
 
 
 def rank_genes(
-    source: GeneSource,
-    design: Design,
-    methods: list[str],
-    *,
-    greedy: bool,
-    n_perms: int | None,
-    seed: int,
-    n_jobs: int | None,
-) -> tuple[list[ContrastRanking], np.ndarray]:
-    """Return a ranking for each target, and the outliers as rows of (gene, sample, side)."""
-    in_batches = design.batches is not None and not design.paired
-    when = ("always", "within batches") if in_batches else ("always",)
-    permuted = [name for name in methods if METHODS[name].permutes in when and n_perms != 0]
-    needs = {need for name in methods for need in METHODS[name].measures}
-    needs |= {*measures.ROBUST, *measures.TRIMMED, measures.low_limit, measures.high_limit, TIE_BREAK}
-    typical_variance = find_typical_variance(source, design, needs, n_jobs)
-    on_block = partial(_observe_block, design, needs, typical_variance, bool(permuted))
-    targets = design.labellings.targets
-    blocks = source.map_blocks(on_block, repeats=min(len(targets), 16), n_jobs=n_jobs, description="Ranking")
-    fields, *by_gene = zip(*blocks, strict=True)
-    outliers, level, strata, non_zero = map(np.concatenate, by_gene)
-    summary = join(fields, paired=design.paired)
-    del fields
+    source: GeneSource, models: list[Model], design: Design | None, size_factors: np.ndarray | None, options: Options
+) -> list[ContrastRanking]:
+    """Return a ranking for each model. With size factors, the values are log1p of normalised counts."""
+    n_jobs, methods = options.n_jobs, {name: METHODS[name] for name in options.methods}
+    pilot = source.columns(pilot_genes(*source.shape, counts=size_factors is not None, robust=options.robust)).T
+    learn = partial(learn_setup, pilot=pilot, size_factors=size_factors, robust=options.robust)
+    analysis = Analysis(list(map_threads(learn, models, n_jobs)), design)
+    found = observe(source, analysis, {need for method in methods.values() for need in method.measures}, n_jobs)
+    scored = list(map_threads(partial(_score, source, analysis, found, options), range(len(models)), n_jobs))
+    observed = [each.observed for each in scored]
+    test = PermutationTest(source, analysis, observed, found.non_zero[0].sum(axis=1), options.seed, n_jobs)
+    tested = test.run(methods, options.n_perms)
+    smallest = float(np.median(np.min(pilot, axis=0, where=pilot > 0, initial=np.inf)))
 
-    def score(column: int) -> tuple[Contrast, dict[str, tuple[Constants, np.ndarray, np.ndarray]]]:
-        own = summary.of_contrast(column)
-        in_target = design.labellings.codes[0] == targets[column]
-        scored = {}
-        for name in methods:
-            constants = METHODS[name].fit(own)
-            scores = METHODS[name].score(own, constants)
-            scored[name] = constants, scores, METHODS[name].strength(own, constants, scores)
-        return Contrast(
-            own, in_target, source.shape[0], partial(_adjusted_values, source, design), greedy, None
-        ), scored
-
-    contrasts, scored = zip(*map_threads(score, range(len(targets)), n_jobs), strict=True)
-    constants, strength = ({name: [each[name][part] for each in scored] for name in permuted} for part in (0, 2))
-    observed = Observed(
-        summary,
-        strata,
-        int(non_zero.sum()),
-        typical_variance,
-        {name: METHODS[name] for name in permuted},
-        constants,
-        strength,
-    )
-    tested = test_by_permutation(source, design, observed, permuted, n_perms, seed, n_jobs)
-
-    def finish(task: tuple[int, str]) -> MethodRanking:
-        column, name = task
-        method, contrast, test = METHODS[name], contrasts[column], tested.get(name)
-        constants, scores, strength = scored[column][name]
-        pvals = test.pvals[column] if test else None
-        if pvals is None and method.pvalue and not in_batches:  # Centred batches break the formulas.
-            pvals = method.pvalue(contrast.summary, constants)
-        rank = np.empty(len(scores), np.int32)
-        rank[method.order.arrange(contrast, strength, pvals)] = np.arange(1, len(scores) + 1)
-        unknown = np.full(len(scores), np.nan)
-        return MethodRanking(
-            scores + 0.0,  # No negative zeros.
-            method.unsigned(contrast.summary) if method.unsigned else scores + 0.0,
-            unknown if pvals is None else pvals,
-            unknown if pvals is None else benjamini_hochberg(pvals),
-            rank,
-            len(contrast.subset) if MASKS in method.order.needs else 0,
-            test.expected[column] if test and test.expected else None,
-            constants,
-            test.n_perms if test else 0,
+    def finish(index: int) -> ContrastRanking:
+        own, fit, model = scored[index], found.fits[index], models[index]
+        moderated, two_classes = own.observed.moderated, design is not None
+        n_values = fit.fit.present.sum(axis=1).astype(int)
+        alone = _found_in_one_class(own.status, n_values, np.bincount(model.classes))
+        like_other_class = np.full(source.shape[0], np.nan)
+        if two_classes:
+            like_other_class = share_like_other_class(source, analysis.setups[index], moderated, own.observed.tested)
+        return ContrastRanking(
+            {name: _finish(name, own, tested.get(name), index, analysis, alone) for name in methods},
+            describe_effects(model, fit, own.status, moderated, found.non_zero[index] if two_classes else None),
+            fit.outliers,
+            like_other_class,
+            smallest,
         )
 
-    list(map_threads(lambda contrast: contrast.subset, contrasts, n_jobs))  # Once, before methods share it.
-    finished = map_threads(finish, [(column, name) for column in range(len(targets)) for name in methods], n_jobs)
-    rankings = []
-    for contrast in contrasts:
-        means = np.where(
-            contrast.summary[measures.kept] > 0, contrast.summary[measures.kept_mean] + level[:, None], np.nan
-        )
-        rankings.append(ContrastRanking({name: next(finished) for name in methods}, contrast.summary[TIE_BREAK], means))
-    return rankings, outliers
+    return list(map_threads(finish, range(len(models)), n_jobs))
 
 
-def _observe_block(
-    design: Design,
-    needs: set[Measure],
-    typical_variance: np.ndarray | None,
-    with_strata: bool,
-    block: sparse.csc_array,
-    first: int,
-) -> tuple[Fields, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    adjusted, level = design.adjust(block)
-    genes, labellings = sort_genes(adjusted), design.labellings
-    fields = measure(genes, design, needs, typical_variance)
-    # A value is judged within its own class, never as part of a mixed rest.
-    limits = np.empty((2, genes.n_genes, labellings.n_classes))
-    for limit, name, unjudged in zip(limits, (measures.low_limit, measures.high_limit), (-np.inf, np.inf), strict=True):
-        measured = fields.pop(name)
-        limit[:] = measured[:, :1, 0] if labellings.n_classes == 2 else unjudged
-        limit[:, labellings.targets] = measured[..., 1]
-    outliers = find_outliers(genes, labellings.codes[0], *limits)
-    if design.paired:
-        outliers = design.blame_within_pairs(block, outliers)
-    outliers[:, 0] += first
-    strata = find_strata(genes) if with_strata else np.zeros(genes.n_genes, int)
-    return fields, outliers, level, strata, np.diff(genes.start)
+def _score(source: GeneSource, analysis: Analysis, found: Observations, options: Options, index: int) -> _Scored:
+    """Let each method see the tested genes of one contrast."""
+    model, n_samples = analysis.setups[index].model, source.shape[0]
+    status = find_status(model, found.fits[index], two_classes=analysis.design is not None)
+    tested = status == TESTED
+    genes, fit = np.flatnonzero(tested), found.fits[index].fit.take(tested)
+    moderated = Moderated(fit, Prior.learn(fit, class_variances=options.robust), joint=model.n_tested > 1)
+    summary = None if found.summary is None else found.summary.of_contrast(index).of_genes(tested)
+    n_present = fit.present.sum(axis=1).astype(int)
+    n_zeros = n_present - found.non_zero[index, tested].sum(axis=1)
+    observed, measured = Observed(tested, moderated, {}, {}, {}), {}
+    for name in options.methods:
+        method = METHODS[name]
+        measured[name] = moderated if method.is_linear else summary
+        observed.constants[name] = method.fit(measured[name]) if len(genes) else {}
+        observed.strength[name] = method.strength(measured[name], observed.constants[name]) if len(genes) else fit.df
+        ties = (n_samples - n_present, n_zeros, n_zeros) if method.is_linear else found.ties[tested].T
+        observed.strata[name] = find_strata(n_samples, *ties)
+
+    def values(wanted: np.ndarray) -> np.ndarray:
+        return analysis.two_class_values(as_block(source.columns(genes[wanted]))).toarray()
+
+    contrast = Contrast(summary, model.classes == 1, n_samples, values, options.greedy, None)
+    return _Scored(status, observed, contrast, measured)
 
 
-def _adjusted_values(source: GeneSource, design: Design, genes: np.ndarray) -> np.ndarray:
-    values = source.columns(genes)
-    return values if design.batches is None else design.adjust(as_block(values))[0].toarray()
+class _InOneClass(NamedTuple):
+    genes: np.ndarray
+    sides: np.ndarray
+    pvals: np.ndarray
+
+
+def _found_in_one_class(status: np.ndarray, n_values: np.ndarray, sizes: np.ndarray) -> _InOneClass:
+    """Test the genes that one class lacks, and order them by p-value."""
+    alone = np.isin(status, [ONLY_IN_GROUP, ONLY_IN_REFERENCE])
+    if not alone.any():
+        return _InOneClass(np.empty(0, int), np.empty(0), np.empty(0))
+    pooled = alone | (status == TESTED)
+    pvals = detection_pvalues(n_values[pooled], sizes, alone[pooled])
+    genes = np.flatnonzero(alone)[np.argsort(pvals, kind="stable")]
+    return _InOneClass(genes, np.where(status[genes] == ONLY_IN_GROUP, 1.0, -1.0), np.sort(pvals))
+
+
+def _finish(
+    name: str, scored: _Scored, test: Tested | None, index: int, analysis: Analysis, alone: _InOneClass
+) -> MethodRanking:
+    method, measured, genes = METHODS[name], scored.measured[name], np.flatnonzero(scored.observed.tested)
+    constants, strength = scored.observed.constants[name], scored.observed.strength[name]
+    scores, shown, pvals, adjusted, rank = np.full((5, len(scored.status)), np.nan)
+    greedy, order, own_pvals = np.zeros(len(rank), bool), genes, None
+    if len(genes):
+        if test:
+            own_pvals = test.pvals[index]
+        elif method.pvalue and (method.is_linear or not analysis.has_other_terms):
+            own_pvals = method.pvalue(measured, constants)
+        elif method.log_tail and method.is_linear:
+            own_pvals = np.exp(method.log_tail(strength, constants))
+        scores[genes] = method.score(measured, constants) + 0.0  # No negative zeros.
+        shown[genes] = method.unsigned(measured) if method.unsigned else scores[genes]
+        pvals[genes] = np.nan if own_pvals is None else own_pvals
+        order = genes[method.order.arrange(scored.contrast, strength, own_pvals)]
+        greedy[genes[scored.contrast.subset]] = MASKS in method.order.needs
+
+    # A gene that one class lacks takes the place and the score of the tested gene with the next larger p-value.
+    places = np.zeros(len(alone.genes), int) if own_pvals is None else np.searchsorted(np.sort(own_pvals), alone.pvals)
+    if len(genes) and len(alone.genes):
+        peers = genes[np.argsort(-np.abs(scores[genes]), kind="stable")[np.minimum(places, len(genes) - 1)]]
+        scores[alone.genes] = alone.sides * np.abs(scores[peers])
+        shown[alone.genes] = shown[peers] if method.unsigned else scores[alone.genes]
+    if own_pvals is not None or not len(genes):
+        pvals[alone.genes] = alone.pvals
+    order = np.insert(order, places, alone.genes)
+    rank[order] = np.arange(1, len(order) + 1)
+    adjusted[np.isfinite(pvals)] = benjamini_hochberg(pvals[np.isfinite(pvals)])
+    return MethodRanking(scores, shown, pvals, adjusted, rank, greedy, constants, test.n_perms if test else 0)

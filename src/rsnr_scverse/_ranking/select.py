@@ -1,14 +1,23 @@
 """Select the top genes of many training sets at once."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cache, partial
 
 import numpy as np
+from scipy import sparse
 
 from .._blocks import GeneSource
+from .._engines.linear.blocks import EXACT, Genes, fit_block
+from .._engines.linear.fit import Fit
+from .._engines.linear.model import against_rest
+from .._engines.linear.prior import Moderated, Prior
+from .._engines.linear.setup import Setup, learn_setup, pilot_genes
 from .._engines.sorted_runs.design import Design
 from .._engines.sorted_runs.labellings import Labellings
-from .._engines.sorted_runs.summary import Summary, find_typical_variance, join, measure_block
+from .._engines.sorted_runs.measures import MOMENTS
+from .._engines.sorted_runs.sorting import sort_genes
+from .._engines.sorted_runs.summary import Fields, Measure, Summary, join, measure
 from .._methods import METHODS
 from .._methods._orders import Contrast
 from .._parallel import map_threads, with_progress
@@ -35,44 +44,83 @@ def select_genes(
     n_classes = int(codes.max()) + 1
     targets = np.array([1]) if n_classes == 2 else codes[np.sort(np.unique(codes, return_index=True)[1])].astype(int)
     needs = {need for name in methods for need in METHODS[name].measures}
-    bytes_per_split = source.shape[1] * len(targets) * (200 + source.shape[0] // 256)
+    needs |= set(MOMENTS) if needs else set()
+    is_linear = any(METHODS[name].is_linear for name in methods)
+    bytes_per_split = source.shape[1] * len(targets) * (200 + 200 * is_linear + source.shape[0] // 256)
     step = max(1, _BATCH_BYTES // bytes_per_split)
     fetch = _fetcher(source)
+    pilot = source.columns(pilot_genes(*source.shape, counts=False, robust=True)).T if is_linear else None
 
-    def choose(labellings: Labellings, summary: Summary, split: int) -> list[np.ndarray]:
-        used = labellings.codes[split] != n_classes
-        contrasts = [
-            Contrast(
-                summary.of_contrast(split * len(targets) + column),
-                codes[used] == target,
-                len(codes),
-                lambda genes: fetch(genes)[used],
-                greedy,
-                n_genes,
-            )
-            for column, target in enumerate(targets)
+    def learn(used: np.ndarray) -> tuple[np.ndarray, list[Setup]]:
+        assert pilot is not None
+        return used, [
+            learn_setup(model, pilot[:, used], None, robust=True) for model in against_rest(codes[used], targets)
         ]
-        return [_in_turn([_order(name, contrast)[:n_genes] for contrast in contrasts])[:n_genes] for name in methods]
+
+    def choose(parts: np.ndarray, summary: Summary | None, fits: list[Fit], split: int) -> list[np.ndarray]:
+        used, orders = parts[split], []
+        for index, target in enumerate(targets, start=split * len(targets)):
+            own = None if summary is None else summary.of_contrast(index)
+            contrast = Contrast(
+                own, codes[used] == target, len(codes), lambda genes: fetch(genes)[used], greedy, n_genes
+            )
+            orders.append(_orders(methods, contrast, fits[index] if fits else None))
+        return [_in_turn([order[:n_genes] for order in by_class])[:n_genes] for by_class in zip(*orders, strict=True)]
 
     def choose_batch(first: int) -> list[list[np.ndarray]]:
-        labellings = Labellings(
-            np.where(training[first : first + step], codes, n_classes).astype(np.uint16), n_classes, targets
+        parts = training[first : first + step]
+        design = Design(Labellings(np.where(parts, codes, n_classes).astype(np.uint16), n_classes, targets))
+        on_block = partial(_measure_block, design, needs, list(map_threads(learn, parts, n_jobs)) if is_linear else [])
+        fields, fits = zip(
+            *source.map_blocks(on_block, repeats=design.labellings.n_contrasts, n_jobs=n_jobs), strict=True
         )
-        design = Design(labellings)
-        on_block = partial(measure_block, design, needs, find_typical_variance(source, design, needs, n_jobs))
-        summary = join(source.map_blocks(on_block, repeats=labellings.n_contrasts, n_jobs=n_jobs), paired=False)
-        return list(map_threads(partial(choose, labellings, summary), range(len(labellings.codes)), n_jobs))
+        joined = [Fit.join(list(blocks)) for blocks in zip(*fits, strict=True)]
+        on_split = partial(choose, parts, join(fields, paired=False) if needs else None, joined)
+        return list(map_threads(on_split, range(len(parts)), n_jobs))
 
     batches = with_progress(map(choose_batch, range(0, len(training), step)), len(training), description, len)
     chosen = np.array([split for batch in batches for split in batch])
     return {name: chosen[:, index] for index, name in enumerate(methods)}
 
 
-def _order(name: str, contrast: Contrast) -> np.ndarray:
-    method = METHODS[name]
-    constants = method.fit(contrast.summary)
-    pvals = method.pvalue(contrast.summary, constants) if method.pvalue else None
-    return method.order.arrange(contrast, method.strength(contrast.summary, constants), pvals)
+def _measure_block(
+    design: Design,
+    needs: set[Measure],
+    splits: list[tuple[np.ndarray, list[Setup]]],
+    block: sparse.csc_array,
+    first: int,
+) -> tuple[Fields, list[Fit]]:
+    fits = (fit_block(setups, Genes(block, setups[0], used), beta_tolerance=EXACT) for used, setups in splits)
+    return measure(sort_genes(block), design, needs) if needs else {}, [each.fit for split in fits for each in split]
+
+
+def _orders(methods: Sequence[str], contrast: Contrast, fit: Fit | None) -> list[np.ndarray]:
+    """Return each method's order of the genes that can be tested, followed by the others."""
+    summary, values = contrast.summary, contrast.values
+    if fit is None:
+        tested = summary.classical.testable & (
+            (summary.classical.pooled_variance > 0) | (summary.classical.effect != 0)
+        )
+    else:
+        tested = fit.testable
+    genes, others = np.flatnonzero(tested), np.flatnonzero(~tested)
+    if not len(genes):
+        return [others] * len(methods)
+    contrast = replace(
+        contrast, summary=summary and summary.of_genes(tested), values=lambda wanted: values(genes[wanted])
+    )
+    if fit is not None:
+        fit = fit.take(genes) if len(others) else fit
+        moderated = Moderated(fit, Prior.learn(fit, class_variances=True), joint=False)
+    orders = []
+    for method in (METHODS[name] for name in methods):
+        measured = moderated if method.is_linear else contrast.summary
+        constants = method.fit(measured)
+        pvals = method.pvalue(measured, constants) if method.pvalue else None
+        orders.append(
+            np.concatenate([genes[method.order.arrange(contrast, method.strength(measured, constants), pvals)], others])
+        )
+    return orders
 
 
 def _in_turn(orders: list[np.ndarray]) -> np.ndarray:

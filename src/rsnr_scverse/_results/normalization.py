@@ -12,12 +12,12 @@ NORMALIZATION = Kind("normalize_counts", "normalize_counts")
 
 
 def write_normalized(
-    adata: AnnData, params: Entry, logged: Any, size_factors: np.ndarray, *, copy: bool
+    adata: AnnData, params: Entry, logged: Any, size_factors: np.ndarray, displaced_to: str | None, *, copy: bool
 ) -> AnnData | None:
-    """Put the logged values in `X`, and keep the counts in their layer."""
+    """Put the logged values in `X`, after moving what it held to a layer if one is named."""
     target = writable(adata, copy=copy)
-    if params["counts_layer"] not in target.layers:
-        target.layers[params["counts_layer"]] = target.X
+    if displaced_to is not None:
+        target.layers[displaced_to] = target.X
     target.X = logged
     target.obs["size_factor"] = size_factors
     target.uns["log1p"] = {"base": None}
@@ -30,3 +30,11 @@ def counts_layer_of(adata: AnnData) -> str | None:
     """Name the layer in which the counts were kept, if they have been normalised."""
     entry = adata.uns.get(NORMALIZATION.default_key)
     return None if entry is None else entry["params"]["counts_layer"]
+
+
+def read_normalization(adata: AnnData) -> tuple[Any, np.ndarray] | None:
+    """Return the counts and the size factors, if both are still there."""
+    layer = counts_layer_of(adata)
+    if layer is None or layer not in adata.layers or "size_factor" not in adata.obs:
+        return None
+    return adata.layers[layer], adata.obs["size_factor"].to_numpy(float)

@@ -2,17 +2,38 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
 from anndata import AnnData
 
 from .._checks import check_choice, listed
 from .._genes.naming import symbols_of
 from .._methods import METHODS
-from .entries import Kind
+from .._ranking.effects import EFFECTS, ONLY_IN_GROUP, ONLY_IN_REFERENCE, STATUSES
+from .entries import Entry, Kind
 from .staleness import Changes
 
-RANKING = Kind("rank_genes_robust", "rank_genes_robust")
-_SIGNED = ["signed_scores", "logfoldchanges"]
+
+def _add_effects(entry: Entry) -> Entry:
+    """Fill in what schema 1 lacked: it compared classes only, tested every gene, and kept no effects."""
+    n_rows = len(entry["table"]) // len(entry["params"]["methods"])
+    effects = pd.DataFrame(np.nan, range(n_rows), list(EFFECTS))
+    return {
+        **entry,
+        "params": {
+            **entry["params"],
+            "test": "classes",
+            "design": None,
+            "tested_columns": [entry["params"]["groupby"]],
+        },
+        "effects": effects.assign(status=pd.Categorical.from_codes(np.zeros(n_rows, int), list(STATUSES))),
+        "samples": entry["samples"].assign(like_other_class=np.nan),
+    }
+
+
+RANKING = Kind("rank_genes_robust", "rank_genes_robust", {1: _add_effects})
+_SIGNED = ["signed_scores", "logfoldchanges", "effect", "ci_low", "ci_high"]
+_MIRRORED = [("ci_low", "ci_high"), ("mean_group", "mean_reference"), ("pct_nz_group", "pct_nz_reference")]
 
 
 class StoredRanking:
@@ -31,14 +52,18 @@ class StoredRanking:
                 f"None of the genes ranked in adata.uns[{key!r}] ({listed(self.genes, 3)}) is in var_names. "
                 "If they were renamed, run tl.rank_genes_robust again; gene_symbols= shows other names."
             )
-        self.names = changes.follow_labels(
-            self.params["groupby"], self.entry["samples"]["label"], all_were_used=self.params["paired_by"] is None
-        )
+        self.has_classes: bool = self.params["test"] == "classes"
+        """Whether each contrast sets a class against others."""
+        self.directed: bool = self.params["test"] != "joint"
+        # The samples of a slope or an interaction are grouped only to be shown, so those labels are not followed.
+        followed = self.params["groupby"] if self.params.get("labelled", True) else None
+        whole = all(self.params.get(name) is None for name in ("paired_by", "batch_key", "design"))
+        self.names = changes.follow_labels(followed, self.entry["samples"]["label"], all_were_used=whole)
         changes.report(key, RANKING.tool)
         contrasts = self.entry["contrasts"].drop_duplicates("group")
         against_rest = len(self.names) > 2 and self.params["reference"] == "rest"
         self._contrasts = [
-            (self.names[group], "rest" if against_rest else self.names[reference])
+            (self.names[group], "rest" if against_rest else self.names[reference]) if self.has_classes else (group, "")
             for group, reference in zip(contrasts["group"], contrasts["reference"], strict=True)
         ]
 
@@ -53,7 +78,11 @@ class StoredRanking:
         """Return one method's rows in gene order, for one group or each. Two classes can be read either way."""
         views = {own: (index, other, False) for index, (own, other) in enumerate(self._contrasts)}
         wanted = list(views)
-        if len(self._contrasts) == 1 and (len(self.names) == 2 or self.params["reference"] != "rest"):
+        if (
+            self.has_classes
+            and len(self._contrasts) == 1
+            and (len(self.names) == 2 or self.params["reference"] != "rest")
+        ):
             views.setdefault(self._contrasts[0][1], (0, self._contrasts[0][0], True))
         if group is not None:
             wanted = [str(name) for name in group] if isinstance(group, list | tuple) else [str(group)]
@@ -63,21 +92,21 @@ class StoredRanking:
             index, reference, mirrored = views[name]
             first = (index * len(self.methods) + self.methods.index(method)) * len(self.genes)
             table = self.entry["table"].iloc[first : first + len(self.genes)].reset_index(drop=True)
-            table = table.assign(names=self.genes, group=name, method=method)
+            effects = self.entry["effects"].iloc[index * len(self.genes) :][: len(self.genes)]
+            table = table.assign(names=self.genes, group=name, method=method).join(effects.reset_index(drop=True))
             table.insert(2, "reference", reference)
-            if mirrored:
-                signed = [*_SIGNED, "scores"] if METHODS[method].unsigned is None else _SIGNED
-                table[signed] = 0.0 - table[signed]
-                table["expected"] = -table["expected"].to_numpy()[::-1]
-            tables.append(table)
+            tables.append(_mirror(table, signed=METHODS[method].unsigned is None) if mirrored else table)
         return tables
 
     def by_rank(self, method: str | None, group: object) -> pd.DataFrame:
-        """Return the present genes of each group, in the order in which one method selects them."""
+        """Return the present, tested genes of each group, in the order in which one method selects them."""
         if method is not None and not isinstance(method, str):
             raise TypeError(f"method must be the name of one method, not {method!r}.")
         tables = self.tables(self.choose_methods(method)[0], group)
-        return pd.concat([table[self.gene_present].sort_values("rank") for table in tables], ignore_index=True)
+        return pd.concat(
+            [table[self.gene_present & table["rank"].notna()].sort_values("rank") for table in tables],
+            ignore_index=True,
+        )
 
     def by_strength(self, method: str | None, group: object) -> pd.DataFrame:
         """Order each group by score alone: the greedy subset often holds genes with no effect."""
@@ -95,3 +124,17 @@ class StoredRanking:
                 )
             table.insert(table.columns.get_loc("names") + 1, gene_symbols, symbols)
         return table
+
+
+def _mirror(table: pd.DataFrame, *, signed: bool) -> pd.DataFrame:
+    """Swap the group with its reference."""
+    flipped = [*_SIGNED, "scores"] if signed else _SIGNED
+    table[flipped] = 0.0 - table[flipped]
+    for one, other in _MIRRORED:
+        table[[one, other]] = table[[other, one]].to_numpy()
+    codes = np.arange(len(STATUSES))
+    codes[[ONLY_IN_GROUP, ONLY_IN_REFERENCE]] = ONLY_IN_REFERENCE, ONLY_IN_GROUP
+    table["status"] = pd.Categorical.from_codes(codes[table["status"].cat.codes], dtype=table["status"].dtype)
+    if "expected" in table:  # Schema 1 stored SAM's expected scores, in rising order.
+        table["expected"] = -table["expected"].to_numpy()[::-1]
+    return table

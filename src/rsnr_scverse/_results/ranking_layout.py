@@ -10,10 +10,10 @@ from anndata import AnnData
 from .._checks import listed
 from .._methods._orders import stable_order
 from .._ranking import ContrastRanking
-from .entries import var_columns
+from .entries import Entry, var_columns
 from .ranking import RANKING
 
-_VAR_FIELDS = ("score", "pval", "padj", "rank")
+_VAR_FIELDS = {"score": "shown_scores", "pval": "pvals", "padj": "pvals_adj", "rank": "rank"}
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,10 @@ class Ranked:
     n_reference: int
     ranking: ContrastRanking
     logfoldchanges: np.ndarray
+    samples: np.ndarray
+    """The place of each of its samples among all that were used."""
+    judged: np.ndarray
+    """Which of them it may call outliers: not those of a mixed rest."""
 
 
 def claim_ranking(adata: AnnData, key_added: str | None, methods: list[str], *, copy: bool) -> tuple[str, str]:
@@ -44,57 +48,57 @@ def claim_ranking(adata: AnnData, key_added: str | None, methods: list[str], *, 
     return key, prefix
 
 
-def build_var_columns(ranked: list[Ranked], tested: pd.Index, var_names: pd.Index, prefix: str) -> pd.DataFrame:
+def write_ranking(
+    adata: AnnData,
+    key: str,
+    params: Entry,
+    ranked: list[Ranked],
+    *,
+    prefix: str,
+    genes: pd.Index,
+    samples: pd.DataFrame,
+    both_ways: bool,
+    copy: bool,
+) -> AnnData | None:
+    """Store scanpy's record arrays and the flat tables. `both_ways` adds the mirror of a two-class contrast."""
+    gene_type = pd.CategoricalDtype(_texts(genes))
+    contrasts = pd.DataFrame(
+        {"group": each.group, "reference": each.reference, "n_group": each.n_group, "n_reference": each.n_reference}
+        | {"method": method, "n_perms": result.n_perms}
+        | {name: value for name, value in result.constants.items() if np.isscalar(value)}
+        for each in ranked
+        for method, result in each.ranking.methods.items()
+    )
+    content = {
+        **_record_arrays(ranked, gene_type.categories.to_numpy(), both_ways),
+        "contrasts": contrasts.astype(dict.fromkeys(["group", "reference", "method"], object)),
+        "table": _table(ranked, gene_type),
+        "effects": pd.concat([each.ranking.effects for each in ranked], ignore_index=True),
+        "samples": samples.assign(like_other_class=_like_other_class(ranked, len(samples))),
+        "outliers": _outliers(ranked),
+    }
+    return RANKING.write(adata, key, params, content, _var_columns(ranked, genes, adata.var_names, prefix), copy=copy)
+
+
+def _var_columns(ranked: list[Ranked], genes: pd.Index, var_names: pd.Index, prefix: str) -> pd.DataFrame:
     """Give each gene the contrast that ranks it best; genes that were not tested get missing values."""
-    genes = np.arange(len(tested))
     columns: dict[str, Any] = {}
     for method in ranked[0].ranking.methods:
         results = [each.ranking.methods[method] for each in ranked]
-        best = np.argmin([result.rank for result in results], axis=0)
-        by_contrast = zip(
-            *((r.shown_scores, r.pvals, r.pvals_adj, r.rank) for each, r in zip(ranked, results, strict=True)),
-            strict=True,
-        )
-        for field, values in zip(_VAR_FIELDS, by_contrast, strict=True):
-            columns[f"{prefix}{method}_{field}"] = np.array(values)[best, genes]
+        ranks = np.nan_to_num([result.rank for result in results], nan=np.inf)
+        best, is_ranked = ranks.argmin(axis=0), np.isfinite(ranks).any(axis=0)
+        for suffix, field in _VAR_FIELDS.items():
+            values = np.array([getattr(result, field) for result in results])[best, np.arange(len(genes))]
+            columns[f"{prefix}{method}_{suffix}"] = _whole_if_known(values) if field == "rank" else values
         if len(ranked) > 1:
-            columns[f"{prefix}{method}_group"] = pd.Categorical.from_codes(
-                best, _texts([each.group for each in ranked])
-            )
-    frame = pd.DataFrame(columns, index=tested)
-    return frame if tested.equals(var_names) else frame.reindex(var_names)
+            groups = _texts([each.group for each in ranked])
+            columns[f"{prefix}{method}_group"] = pd.Categorical.from_codes(np.where(is_ranked, best, -1), groups)
+    frame = pd.DataFrame(columns, index=genes)
+    return frame if genes.equals(var_names) else frame.reindex(var_names)
 
 
-def build_entry(
-    ranked: list[Ranked],
-    outliers: list[np.ndarray],
-    genes: pd.Index,
-    labels: pd.Series,
-    rows: np.ndarray,
-    *,
-    both_ways: bool,
-) -> dict[str, Any]:
-    """Build scanpy's record arrays and the flat tables. `both_ways` adds the mirror of a two-class contrast."""
-    gene_type = pd.CategoricalDtype(_texts(genes))
-    contrasts = pd.DataFrame(
-        [
-            (each.group, each.reference, each.n_group, each.n_reference, method, result.n_perms)
-            for each in ranked
-            for method, result in each.ranking.methods.items()
-        ],
-        columns=["group", "reference", "n_group", "n_reference", "method", "n_perms"],
-    ).astype(dict.fromkeys(["group", "reference", "method"], object))
-    for name in dict.fromkeys(name for result in ranked[0].ranking.methods.values() for name in result.constants):
-        contrasts[name] = [r.constants.get(name, np.nan) for each in ranked for r in each.ranking.methods.values()]
-    # A reference sample is judged once for each class that is compared with it.
-    found = outliers[0] if len(outliers) == 1 else np.unique(np.concatenate(outliers), axis=0)
-    return {
-        **_record_arrays(ranked, gene_type.categories.to_numpy(), both_ways),
-        "contrasts": contrasts,
-        "table": _table(ranked, gene_type),
-        "samples": pd.DataFrame({"label": labels, "row": rows}),
-        "outliers": pd.DataFrame({"gene": found[:, 0], "sample": found[:, 1], "high": found[:, 2] > 0}),
-    }
+def _whole_if_known(ranks: np.ndarray) -> np.ndarray:
+    return ranks if np.isnan(ranks).any() else ranks.astype(np.int32)
 
 
 def _texts(values: Any) -> pd.Index:
@@ -104,38 +108,54 @@ def _texts(values: Any) -> pd.Index:
 
 def _table(ranked: list[Ranked], gene_type: pd.CategoricalDtype) -> pd.DataFrame:
     methods, n_genes = list(ranked[0].ranking.methods), len(gene_type.categories)
-    parts = [(each, method, each.ranking.methods[method]) for each in ranked for method in methods]
+    parts = [(each, each.ranking.methods[method]) for each in ranked for method in methods]
 
     def labelled(codes: np.ndarray, names: list[str]) -> pd.Categorical:
         return pd.Categorical.from_codes(np.repeat(codes.astype(np.int16), n_genes), _texts(names), validate=False)
 
-    unplotted = np.full(n_genes, np.nan, np.float32)
     columns = {
         "names": pd.Categorical.from_codes(np.tile(np.arange(n_genes, dtype=np.int32), len(parts)), dtype=gene_type),
         "group": labelled(np.arange(len(parts)) // len(methods), [each.group for each in ranked]),
         "method": labelled(np.arange(len(parts)) % len(methods), methods),
-        "scores": np.concatenate([result.shown_scores for *_, result in parts]),
-        "signed_scores": np.concatenate([result.scores for *_, result in parts]),
-        "logfoldchanges": np.concatenate([each.logfoldchanges for each, *_ in parts]),
-        "pvals": np.concatenate([result.pvals for *_, result in parts]),
-        "pvals_adj": np.concatenate([result.pvals_adj for *_, result in parts]),
-        "rank": np.concatenate([result.rank for *_, result in parts]),
-        "greedy": np.concatenate([result.rank <= result.n_greedy for *_, result in parts]),
-        "expected": np.concatenate([unplotted if result.expected is None else result.expected for *_, result in parts]),
+        "scores": np.concatenate([result.shown_scores for _, result in parts]),
+        "signed_scores": np.concatenate([result.scores for _, result in parts]),
+        "logfoldchanges": np.concatenate([each.logfoldchanges for each, _ in parts]),
+        "pvals": np.concatenate([result.pvals for _, result in parts]),
+        "pvals_adj": np.concatenate([result.pvals_adj for _, result in parts]),
+        "rank": _whole_if_known(np.concatenate([result.rank for _, result in parts])),
+        "greedy": np.concatenate([result.greedy for _, result in parts]),
     }
     return pd.DataFrame(columns, copy=False)
 
 
+def _outliers(ranked: list[Ranked]) -> pd.DataFrame:
+    parts = []
+    for each in ranked:
+        gene, sample, side = each.ranking.outliers[each.judged[each.ranking.outliers[:, 1]]].T
+        parts.append(pd.DataFrame({"gene": gene, "sample": each.samples[sample].astype(np.int32), "high": side > 0}))
+    # A reference sample is judged once for each class that is compared with it.
+    return pd.concat(parts).drop_duplicates(["gene", "sample"], ignore_index=True)
+
+
+def _like_other_class(ranked: list[Ranked], n_samples: int) -> np.ndarray:
+    shares = np.full(n_samples, np.nan)
+    for each in ranked:
+        own = each.samples[each.judged]
+        shares[own] = np.fmax(shares[own], each.ranking.like_other_class[each.judged])
+    return shares
+
+
 def _record_arrays(ranked: list[Ranked], names: np.ndarray, both_ways: bool) -> dict[str, np.recarray]:
+    """List the lead method by falling score. A gene that only other contrasts have tested comes last."""
     views = [(each.group, each, 1) for each in ranked]
     if both_ways:
         views.insert(0, (ranked[0].reference, ranked[0], -1))
+    leads = [next(iter(each.ranking.methods.values())) for _, each, _ in views]
+    genes = np.flatnonzero(np.isfinite([lead.rank for lead in leads]).any(axis=0))
     fields: dict[str, list[np.ndarray]] = {}
-    for _, each, sign in views:
-        lead = next(iter(each.ranking.methods.values()))
-        scores = sign * lead.scores + 0.0
-        tie_break = each.ranking.tie_break
-        order = stable_order(-scores, -sign * tie_break)
+    for (_, each, sign), lead in zip(views, leads, strict=True):
+        scores, t = sign * lead.scores + 0.0, sign * each.ranking.effects.eval("effect / se").to_numpy()
+        order = genes[stable_order(*(np.nan_to_num(-key[genes], nan=np.inf) for key in (scores, t)))]
         columns = (names, scores, sign * each.logfoldchanges, lead.pvals, lead.pvals_adj)
         for field, values in zip(("names", "scores", "logfoldchanges", "pvals", "pvals_adj"), columns, strict=True):
             fields.setdefault(field, []).append(values[order])

@@ -29,7 +29,7 @@ class Changes:
             self.add(f"{(~present).sum():,} of its {len(present):,} genes are no longer in adata")
         return present
 
-    def follow_labels(self, groupby: str, stored: pd.Series, *, all_were_used: bool = True) -> dict[str, str]:
+    def follow_labels(self, groupby: str | None, stored: pd.Series, *, all_were_used: bool = True) -> dict[str, str]:
         """Map each class to its present name, given the samples' categorical labels as they were."""
         obs, same = self._adata.obs, {name: name for name in stored.cat.categories}
         if gone := int((~stored.index.isin(obs.index)).sum()):

@@ -17,10 +17,10 @@ def outliers(
     gene_symbols: str | None = None,
     key: str = "rank_genes_robust",
 ) -> pd.DataFrame:
-    """Return the values that lie over 4 robust standard deviations from their own class, or count them.
+    """Return the values that lie far from their own class without an explanation, or count them.
 
     These are the values that `robust_sam` weighs down, and that `robust_t` and the fold changes leave out.
-    A sample with far more of them than the others is probably a bad array, or mislabelled.
+    By sample, the table also names the samples that are probably bad or mislabelled.
 
     Parameters
     ----------
@@ -37,7 +37,8 @@ def outliers(
     -------
     By value: `names`, `sample`, `group` (the sample's class) and `direction` (`"high"` or `"low"`).
     By gene: `names`, `n_outliers` and `share` of the samples. By sample: `sample`, `group`, `n_outliers` and
-    `share` of the genes. Counts come worst first.
+    `share` of the genes; `like_other_class`, the share of the best genes in which the sample lies nearer to the other
+    class; and `suspect`, which gives the reason to check a sample or is empty. The worst come first.
 
     Examples
     --------
@@ -45,7 +46,7 @@ def outliers(
     >>> adata = rs.datasets.all_bcrabl()
     >>> rs.tl.rank_genes_robust(adata, "label", n_perms=0)
     >>> rs.get.outliers(adata, by="sample").columns.tolist()
-    ['sample', 'group', 'n_outliers', 'share']
+    ['sample', 'group', 'n_outliers', 'share', 'like_other_class', 'suspect']
     """
     check_choice(by, ("value", "gene", "sample"), "by")
     stored = StoredRanking(adata, key)
@@ -53,7 +54,7 @@ def outliers(
     samples = pd.DataFrame({"sample": labels.index, "group": labels.cat.rename_categories(stored.names).array})
     genes = pd.DataFrame({"names": stored.genes})
     judged = np.ones(len(samples), bool)
-    if len(stored.names) > 2 and stored.params["reference"] == "rest":
+    if stored.has_classes and len(stored.names) > 2 and stored.params["reference"] == "rest":
         judged = labels.isin(stored.entry["contrasts"]["group"]).to_numpy()
     found = stored.entry["outliers"]
     found = found[stored.gene_present[found["gene"]]].sort_values(["gene", "sample"])
@@ -68,5 +69,12 @@ def outliers(
     )
     counts = np.bincount(found[by], minlength=len(table))
     table = table.assign(n_outliers=counts, share=counts / others.sum())[kept]
-    table = table.sort_values("n_outliers", ascending=False, kind="stable", ignore_index=True)
-    return stored.with_symbols(table, gene_symbols) if by == "gene" else table
+    table = table.sort_values("n_outliers", ascending=False, kind="stable")
+    if by == "gene":
+        return stored.with_symbols(table.reset_index(drop=True), gene_symbols)
+    table["like_other_class"] = stored.entry["samples"]["like_other_class"].to_numpy()[table.index]
+    signs = [table["like_other_class"] > 0.5, table["n_outliers"] > 5 * table["n_outliers"].median() + 10]
+    table["suspect"] = np.select(signs, ["resembles the other class", "many outliers"], "")
+    return table.sort_values(
+        "suspect", ascending=False, kind="stable", key=lambda reason: reason != "", ignore_index=True
+    )

@@ -62,7 +62,7 @@ def overlap(
     if only is not None:
         check_choice(only, methods, "method")
     top = ranking(adata, method=methods, group=group, gene_symbols=gene_symbols, key=key)
-    top = top.groupby(["method", "group"], observed=True).head(n_genes)
+    top = top.dropna(subset="rank").groupby(["method", "group"], observed=True).head(n_genes)
     top = top.assign(order=pd.factorize(top["group"])[0]).sort_values(["order", "rank"])
     identity = ["names", *([gene_symbols] if gene_symbols else []), "group", "reference"]
     table = top.drop_duplicates(["group", "names"])[identity].reset_index(drop=True)

@@ -46,9 +46,21 @@ def ranking(
 
     Returns
     -------
-    `names`, `group`, `reference`, `method`, `scores`, `signed_scores`, `logfoldchanges`, `pvals`, `pvals_adj`,
-    `rank`, and `greedy` for members of the greedy subset. Positive is higher in `group` than in `reference`.
-    For POS, `scores` is POS itself (low is good) and `signed_scores` is sign(effect) × (1 − POS).
+    A row for each method, group and gene. Positive is higher in `group` than in `reference`.
+
+    `names`, `group`, `reference`, `method`
+        For a slope, an interaction or a joint test, `group` names the term and `reference` is empty.
+    `scores`, `signed_scores`, `pvals`, `pvals_adj`, `rank`, `greedy`
+        The method's verdict; `greedy` marks the greedy subset. For POS, `scores` is POS itself (low is good)
+        and `signed_scores` is sign(effect) × (1 − POS).
+    `effect`, `se`, `ci_low`, `ci_high`, `logfoldchanges`
+        The difference or slope without outliers and other terms, in the data's own units (log2 for counts), with
+        its standard error and 95% interval; and as a log2 ratio. They are the same for all methods.
+    `mean_group`, `mean_reference`, `pct_nz_group`, `pct_nz_reference`
+        Each side's mean in those units, and its share of values that are neither zero nor missing.
+    `status`
+        `"tested"`; `"only in group"` or `"only in reference"` where the other side has no value; or why the gene
+        was not tested: `"constant"`, `"too few values"` or `"too few counts"`. Those come last, with NaN.
 
     Examples
     --------
@@ -66,13 +78,15 @@ def ranking(
         for table in stored.tables(name, group):
             keep = stored.gene_present.copy()
             if pval_cutoff is not None:
-                remedy = "rank with permutations, by a method other than mrmr or gclust"
+                remedy = "rank by a method that gives p-values, with permutations"
                 keep &= _filled(table, "pvals_adj", remedy) < pval_cutoff
             for bound, sign in ((log2fc_min, 1), (log2fc_max, -1)):
                 if bound is not None:
                     keep &= sign * _filled(table, "logfoldchanges", stored.params["scale_reason"]) > sign * bound
-            parts.append(table[keep].sort_values("rank").iloc[:n_genes])
-    return stored.with_symbols(pd.concat(parts, ignore_index=True).drop(columns="expected"), gene_symbols)
+            parts.append(table[keep].sort_values("rank", kind="stable").iloc[:n_genes])
+    return stored.with_symbols(
+        pd.concat(parts, ignore_index=True).drop(columns="expected", errors="ignore"), gene_symbols
+    )
 
 
 def _filled(table: pd.DataFrame, column: str, remedy: str) -> pd.Series:

@@ -1,7 +1,9 @@
 """SAM's observed scores against those expected by chance."""
 
+import numpy as np
 import pandas as pd
 from anndata import AnnData
+from scipy.special import ndtri
 
 from .._methods import METHODS
 from .._results.ranking import StoredRanking
@@ -15,12 +17,12 @@ def sam(
     gene_symbols: str | None = None,
     key: str = "rank_genes_robust",
 ) -> pd.DataFrame:
-    """Return the sorted d-scores beside their mean under permutation.
+    """Return the sorted d-scores beside those to expect under no effect.
 
     Parameters
     ----------
     adata
-        Holds a result of :func:`~rsnr_scverse.tl.rank_genes_robust` with permutations.
+        Holds a result of :func:`~rsnr_scverse.tl.rank_genes_robust`.
     method
         `"robust_sam"` or `"sam"`; by default the first of these that was run.
     group
@@ -43,16 +45,30 @@ def sam(
     True
     """
     stored = StoredRanking(adata, key)
-    contrasts = stored.entry["contrasts"]
-    plotted = [name for name in contrasts["method"][contrasts["n_perms"] > 0].unique() if METHODS[name].has_sam_plot]
+    tables = {name: stored.tables(name, group) for name in stored.methods if METHODS[name].has_sam_plot}
+    plotted = [name for name, own in tables.items() if own[0]["pvals"].notna().any()]
     if not plotted or method not in (None, *plotted):
         raise ValueError(
             f"adata.uns[{key!r}] has no expected scores for {method or 'any method'}. "
-            "Rank by 'robust_sam' or 'sam' with permutations, and ask for that method."
+            "Rank by 'robust_sam', or by 'sam' with permutations, and ask for that method."
         )
     parts = []
-    for table in stored.tables(method or plotted[0], group):
-        rising = table.sort_values("scores", kind="stable").assign(expected=table["expected"].to_numpy(float))
+    for table in tables[method or plotted[0]]:
+        rising = table.dropna(subset="scores").sort_values("scores", kind="stable")
+        rising["expected"] = (
+            table["expected"].to_numpy(float) if "expected" in table else _expected(rising, stored.directed)
+        )
         parts.append(rising[stored.gene_present[rising.index]].rename(columns={"scores": "observed"}))
     columns = ["names", "group", "reference", "method", "observed", "expected", "pvals_adj"]
     return stored.with_symbols(pd.concat(parts, ignore_index=True)[columns], gene_symbols)
+
+
+def _expected(table: pd.DataFrame, directed: bool) -> np.ndarray:
+    """Read the null's quantiles off the curve on which the genes' scores and p-values lie."""
+    quantiles = (np.arange(len(table)) + 0.5) / len(table)
+    tails = 2 * np.minimum(quantiles, 1 - quantiles) if directed else 1 - quantiles
+    rarity, size = np.sort(-ndtri(np.maximum(table["pvals"], 1e-300) / 2)), np.sort(table["scores"].abs())
+    # Beyond the best gene, the curve goes on as a straight line through zero.
+    far = 40 * size.max(initial=0) / max(rarity.max(initial=0), 1e-3)
+    sizes = np.interp(-ndtri(tails / 2), np.r_[0, rarity, 40], np.r_[0, size, far])
+    return sizes * np.sign(quantiles - 0.5) if directed else sizes

@@ -8,6 +8,8 @@ from anndata import AnnData
 from scipy import sparse
 
 from .._checks import listed
+from .._inputs.counts import find_size_factors
+from .._inputs.expression import choose_matrix
 from .._results.normalization import counts_layer_of, write_normalized
 from .._results.recorded_scale import read_recorded_scale
 
@@ -15,14 +17,14 @@ BLOCK_VALUES = 2_000_000
 LEAST_SHARE_OF_COMPLETE_GENES = 0.01
 COUNTS_PER_POOL = 50
 MOST_POOLS = 1000
+LARGEST_LOG = 50
 
 
 def normalize_counts(
     adata: AnnData,
     *,
+    layer: str | None = None,
     counts_layer: str = "counts",
-    thin_below: float = 10,
-    rng: int | np.random.Generator | None = 0,
     copy: bool = False,
 ) -> AnnData | None:
     """Scale bulk or pseudobulk counts by median-of-ratios size factors and take logs.
@@ -31,21 +33,18 @@ def normalize_counts(
     gene's geometric mean (Anders and Huber 2010). Where under 1% of the detected genes are counted in every
     sample, sums over pools of genes take their place.
 
-    Division cannot make small counts comparable: one read stays 0 or 1, and becomes a different value at each
-    depth. So the counts of weakly expressed genes are first thinned at random to the depth of the shallow
-    samples, which keeps their expected value and removes the trace of depth.
+    :func:`~rsnr_scverse.tl.rank_genes_robust` then knows the values for counts. It gives each the weight that its
+    size deserves, and tests only the genes with enough counts.
 
     Parameters
     ----------
     adata
-        Raw counts in ``X``, dense or sparse.
+        Raw counts, dense or sparse. Estimated counts, as from Salmon, kallisto or RSEM, are taken as they are.
+    layer
+        The layer that holds the counts, if not ``X``. The result is still written to ``X``; if that held
+        something else, it moves to ``layers["original"]``.
     counts_layer
-        The layer that keeps the counts. If it exists, it must already equal ``X``.
-    thin_below
-        Thin the genes whose mean count in a shallow sample (the 5% quantile of the size factors) is below
-        this. With 0, every value is exactly ``log1p(count / size_factor)``.
-    rng
-        Seed or generator for the thinning.
+        The layer that keeps the counts of ``X``. If it exists, it must already equal ``X``.
     copy
         Return a changed copy and leave ``adata`` as it is.
 
@@ -64,60 +63,88 @@ def normalize_counts(
     >>> adata.obs["size_factor"].round(2).tolist()
     [0.5, 2.0]
     """
-    if not thin_below >= 0:
-        raise ValueError(f"thin_below must be a mean count of 0 or more, not {thin_below!r}.")
-    counts = _read_counts(adata, counts_layer)
+    stored, counts = _read_counts(adata, layer)
     size_factors, basis = _size_factors(counts)
-    if "size_factor" in adata.obs and not np.array_equal(adata.obs["size_factor"], size_factors):
+    if "size_factor" in adata.obs and not (
+        counts_layer_of(adata) or np.array_equal(adata.obs["size_factor"], size_factors)
+    ):
         raise ValueError("adata.obs already has a column 'size_factor'. Rename or delete it first.")
-    logged = _scale_and_log(counts, size_factors, thin_below, np.random.default_rng(rng))
-    stored: Any = adata.X
-    logged = logged.asformat(stored.format) if sparse.issparse(logged) else logged
-    params = {"counts_layer": counts_layer, "thin_below": thin_below, "ratios_of": basis}
-    return write_normalized(adata, params, logged, size_factors, copy=copy)
+    displaced_to = _room_for_x(adata, counts_layer if layer is None else "original", layer)
+    if sparse.issparse(counts):
+        logged = counts.astype(np.float64)
+        logged.data = np.log1p(logged.data / size_factors[logged.indices])
+        logged = logged.asformat(stored.format)
+    else:
+        logged = np.log1p(counts / size_factors[:, None])
+    params = {"counts_layer": layer or counts_layer, "ratios_of": basis}
+    return write_normalized(adata, params, logged, size_factors, displaced_to, copy=copy)
 
 
-def _read_counts(adata: AnnData, counts_layer: str) -> Any:
-    """Return `X`, as CSC if it is sparse, once it is known to hold counts that can be kept in the layer."""
-    stored: Any = adata.X
+def _read_counts(adata: AnnData, layer: str | None) -> tuple[Any, Any]:
+    """Return the matrix as it is stored, and as CSC if it is sparse, once it is known to hold counts."""
+    layers = [name for name in adata.layers if name is not None]
+    if layer is None and not adata.isbacked and adata.X is None:
+        raise ValueError(f"adata.X is empty. Name the layer with the counts as layer=: {listed(layers)}.")
+    stored, where = choose_matrix(adata, layer, False)[0], "adata.X" if layer is None else f"adata.layers[{layer!r}]"
     if adata.isbacked or not (isinstance(stored, np.ndarray) or sparse.issparse(stored)):
         raise TypeError(
-            f"normalize_counts needs counts in memory, but adata.X is {type(stored).__name__}. "
+            f"normalize_counts needs counts in memory, but {where} is {type(stored).__name__}. "
             "Load them with adata = adata.to_memory()."
         )
     if stored.dtype.kind not in "iuf" or 0 in adata.shape:
-        raise ValueError(f"adata.X must hold counts, but has type {stored.dtype} and shape {adata.shape}.")
-    counts = stored.tocsc() if sparse.issparse(stored) else np.asarray(stored)
-    for _, block in _gene_blocks(counts):
-        wrong = ~np.isfinite(block) | (block < 0) | (block != np.round(block))
-        if wrong.any():
-            raise ValueError(_not_counts_message(adata, block[wrong][:3]))
-    empty = np.asarray(counts.sum(axis=1)).ravel() == 0
-    if empty.any():
-        raise ValueError(f"These samples have no counts: {listed(adata.obs_names[empty])}. Remove them first.")
-    if counts_layer in adata.layers and (stored != adata.layers[counts_layer]).sum():
+        raise ValueError(f"{where} must hold counts, but has type {stored.dtype} and shape {adata.shape}.")
+    counts: Any = stored.tocsc(copy=True) if sparse.issparse(stored) else np.asarray(stored)
+    if sparse.issparse(counts):
+        counts.sum_duplicates()
+    values, totals = np.asarray(counts.data if sparse.issparse(counts) else counts), np.ravel(counts.sum(axis=1))
+    if np.isnan(totals).any():
         raise ValueError(
-            f"adata.layers[{counts_layer!r}] exists and differs from adata.X. "
-            "Name another layer to keep the counts in, with counts_layer=."
+            "Some raw counts are missing (NaN). Remove those genes first, or set them to 0 if none were seen."
         )
-    return counts
+    if (totals == 0).any():
+        raise ValueError(f"These samples have no counts: {listed(adata.obs_names[totals == 0])}. Remove them first.")
+    if (sign := _sign_of_other_values(adata, layer, values, totals)) is not None:
+        if layer is None and (kept := counts_layer_of(adata)):
+            raise ValueError(
+                f"adata is already normalised by pp.normalize_counts. To start again, pass layer={kept!r}."
+            )
+        others = f" If a layer holds the counts, name it as layer=: {listed(layers)}." if layers else ""
+        raise ValueError(
+            f"{where} must hold raw counts, but {sign}. Intensities, and normalised or logged values, need no such "
+            f"normalisation: use them as they are.{others}"
+        )
+    return stored, counts
 
 
-def _not_counts_message(adata: AnnData, examples: np.ndarray) -> str:
-    if layer := counts_layer_of(adata):
-        return (
-            "adata is already normalised by pp.normalize_counts. To start again, set "
-            f"adata.X = adata.layers[{layer!r}].copy() and delete adata.obs['size_factor']."
-        )
-    if np.isnan(examples).any():
-        return "Some raw counts are missing (NaN). Remove those genes first, or set them to 0 if none were seen."
-    found = f"adata.X must hold raw counts (whole numbers of 0 or more), but has {listed(examples)}."
-    if "log1p" in adata.uns or read_recorded_scale(adata.uns):
-        return f"{found} Intensities and logged values need no such normalisation: use them as they are."
-    return (
-        f"{found} Normalised values need no further normalisation. Estimated counts (Salmon, kallisto, RSEM) "
-        "can be rounded first: adata.X = adata.X.round()."
-    )
+def _sign_of_other_values(adata: AnnData, layer: str | None, values: np.ndarray, totals: np.ndarray) -> str | None:
+    """Tell counts, whole or estimated, from anything else."""
+    if values.min() < 0 or not np.isfinite(totals).all():
+        return f"has {listed(values[(values < 0) | np.isinf(values)][:3])}"
+    fractions = values[values != np.rint(values)] if values.dtype.kind == "f" else values[:0]
+    if not len(fractions):
+        return None
+    if values.max() <= LARGEST_LOG:
+        return f"has only small values such as {listed(fractions[:3])}"
+    if len(totals) > 1 and np.ptp(totals) < 1e-3 * totals.max():
+        return f"all samples add up to {totals[0]:,.0f}"
+    if layer is None and read_recorded_scale(adata.uns) and not counts_layer_of(adata):
+        return f"was loaded as intensities, such as {listed(fractions[:3])}"
+    return None
+
+
+def _room_for_x(adata: AnnData, name: str, layer: str | None) -> str | None:
+    """Name the layer to which `X` must move so that nothing is lost, if it must."""
+    present: Any = adata.X
+    if present is None or (
+        layer is not None and layer == counts_layer_of(adata) and find_size_factors(adata, None, False) is not None
+    ):
+        return None
+    if any(each in adata.layers and not (present != adata.layers[each]).sum() for each in {name, layer or name}):
+        return None
+    if name in adata.layers:
+        remedy = "Name another layer to keep the counts in, with counts_layer=." if layer is None else "Rename it."
+        raise ValueError(f"adata.layers[{name!r}] exists and differs from adata.X, which is to be kept there. {remedy}")
+    return name
 
 
 def _gene_blocks(counts: Any) -> Iterator[tuple[slice, np.ndarray]]:
@@ -151,24 +178,3 @@ def _median_of_ratios(positive_counts: Any) -> np.ndarray:
     logs = np.hstack([np.log(block) for _, block in _gene_blocks(positive_counts)])
     logs -= logs.mean(axis=0)
     return np.exp(np.median(logs, axis=1, overwrite_input=True))
-
-
-def _scale_and_log(counts: Any, size_factors: np.ndarray, thin_below: float, rng: np.random.Generator) -> Any:
-    # Not the minimum: one failed library should not cost every other sample its reads.
-    shallow = np.quantile(size_factors, 0.05, method="higher")
-    thinned_factors = np.minimum(size_factors, shallow)
-    kept_share = thinned_factors / size_factors
-    dense = None if sparse.issparse(counts) else np.empty(counts.shape)
-    sparse_blocks = []
-    for genes, block in _gene_blocks(counts):
-        scaled = block / size_factors[:, None]
-        weak = scaled.mean(axis=0) * shallow < thin_below
-        # Drawn gene by gene, so that the width of a block does not matter.
-        thinned = rng.binomial(block[:, weak].T.astype(np.int64), kept_share)
-        scaled[:, weak] = (thinned / thinned_factors).T
-        np.log1p(scaled, out=scaled)
-        if dense is None:
-            sparse_blocks.append(type(counts)(scaled))
-        else:
-            dense[:, genes] = scaled
-    return sparse.hstack(sparse_blocks, format="csc") if dense is None else dense

@@ -4,16 +4,19 @@ from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
+import pandas as pd
 from anndata import AnnData
 
-from .._checks import check_count
-from .._inputs.designs import plan_comparisons
+from .._checks import check_count, listed
+from .._inputs.counts import find_size_factors
+from .._inputs.designs import Comparison, Plan, plan_comparisons
 from .._inputs.expression import read_expression
-from .._inputs.labels import read_classes
-from .._methods import read_methods
-from .._ranking import rank_genes
-from .._results.ranking import RANKING
-from .._results.ranking_layout import Ranked, build_entry, build_var_columns, claim_ranking
+from .._inputs.fold_change import log_fold_changes
+from .._inputs.scale import ValueScale
+from .._methods import DEFAULT_METHODS, METHODS, read_methods
+from .._ranking import ContrastRanking, Options, rank_genes
+from .._results.entries import as_texts
+from .._results.ranking_layout import Ranked, claim_ranking, write_ranking
 from .._warn import warn
 
 MOST_PERMS = 100_000
@@ -25,14 +28,17 @@ def rank_genes_robust(
     adata: AnnData,
     groupby: str,
     *,
-    methods: str | Sequence[str] = ("robust_sam", "rsnr_mad", "rsnr_iqr", "pos"),
+    design: str | None = None,
+    methods: str | Sequence[str] | None = None,
     groups: Literal["all"] | Sequence[str] = "all",
     reference: str = "rest",
+    omnibus: bool = False,
     layer: str | None = None,
     use_raw: bool = False,
     mask_var: str | np.ndarray | None = None,
     scale: Literal["auto", "log2", "log1p", "linear"] = "auto",
     greedy: bool = True,
+    robust: bool = True,
     paired_by: str | None = None,
     batch_key: str | None = None,
     n_perms: int | None = None,
@@ -48,14 +54,22 @@ def rank_genes_robust(
     adata
         Samples × genes, normalised. Dense, sparse, backed or Dask; missing values are left out per gene.
     groupby
-        The column of `obs` with the classes. Samples without a label are left out.
+        What to test: the column of `obs` with the classes or, under a `design`, a column of numbers (a slope) or an
+        interaction such as `"strain:time"`. Samples with a missing label or covariate are left out.
+    design
+        A formula of the columns of `obs` that are in the model, such as `"~ subtype + age + sex"`. A column of numbers
+        is a quantity; write `C(batch)` for numbered batches.
     methods
         Any of `robust_sam`, `robust_t`, `rsnr_mad`, `rsnr_iqr`, `rsnr_qn`, `rsnr_sn`, `pos`, `sam`, `t_test`,
         `wilcoxon`, `snr`, `mrmr` and `gclust`. The first is the lead, which getters, plots and scanpy show.
+        The default is `robust_sam`, `rsnr_mad`, `rsnr_iqr` and `pos`. Only `robust_sam` and `robust_t` can test a
+        slope, an interaction or several classes at once, and there they are the default.
     groups
         The classes to rank. The others still count as the rest.
     reference
         The class to compare with, or `"rest"`. With two classes the default is second category minus first.
+    omnibus
+        Test whether any of the classes differ, instead of each against its reference.
     layer
         A layer to read instead of `X`.
     use_raw
@@ -67,14 +81,17 @@ def rank_genes_robust(
     greedy
         Put the greedy subset first in the ranks of RSNR, POS and GClust. It suits classification, but may
         hold genes without an effect.
+    robust
+        With `False`, no value is an outlier and the classes share one variance. With `n_perms=0` as well, `robust_t`
+        is then limma's moderated t, or voom's for counts.
     paired_by
         A column of `obs`, such as the patient, that pairs one sample of each class. Samples without a partner
         are left out, with a warning.
     batch_key
-        A column of `obs` with batches. Their medians are removed, and labels are permuted within them.
+        A column of `obs` with batches. It is a short way to add a categorical term to the design.
     n_perms
-        The number of permutations; all are used if there are no more. `None` picks up to 1,000 to suit the
-        size of the data. With 0 there are only scores, and the p-values of the t-tests and Wilcoxon by formula.
+        The most permutations to use. `None` picks up to 1,000 to suit the size of the data. With 0, the robust
+        methods, the t-test and Wilcoxon get their p-values by formula, and the others get none.
     rng
         The seed of the permutations.
     n_jobs
@@ -100,71 +117,111 @@ def rank_genes_robust(
     >>> rs.tl.rank_genes_robust(adata, "label")
     >>> top = rs.get.ranking(adata, n_genes=10)
     """
-    methods = read_methods(methods)
-    key, prefix = claim_ranking(adata, key_added, methods, copy=copy)
+    asked = None if methods is None else read_methods(methods)
+    claim_ranking(adata, key_added, [], copy=copy)
     if n_perms is not None:
         n_perms = check_count(n_perms, "n_perms", 0, min(MOST_PERMS, MOST_PERMUTED_LABELS // max(adata.n_obs, 1)))
-    seed = int(np.random.default_rng(rng).integers(2**63))
-    labels = read_classes(adata, groupby)
-    comparisons = plan_comparisons(
+    size_factors = find_size_factors(adata, layer, use_raw)
+    plan = plan_comparisons(
         adata,
-        labels,
-        groupby=groupby,
+        groupby,
+        design=design,
         groups=groups,
         reference=reference,
+        omnibus=omnibus,
         paired_by=paired_by,
         batch_key=batch_key,
+        one_by_one=size_factors is not None,
     )
-    n_contrasts = sum(len(comparison.contrasts) for comparison in comparisons)
-    if n_contrasts * len(methods) * adata.n_vars > MOST_ROWS:
-        raise ValueError(
-            f"{n_contrasts} groups × {len(methods)} methods × {adata.n_vars:,} genes is over the limit of "
-            f"{MOST_ROWS:,} results. Ask for fewer with groups=, methods= or mask_var=."
-        )
-    rows = (
-        np.unique(np.concatenate([each.rows for each in comparisons])) if len(comparisons) > 1 else comparisons[0].rows
-    )
+    methods = _methods_for(plan, asked, groupby, adata.n_vars)
+    key, prefix = claim_ranking(adata, key_added, methods, copy=copy)
+    rows, labels = plan.rows, plan.labels.keep_rows(plan.rows)
     expression = read_expression(
-        adata, layer=layer, use_raw=use_raw, mask_var=mask_var, scale=scale, rows=rows, n_jobs=n_jobs
+        adata,
+        layer=layer,
+        use_raw=use_raw,
+        mask_var=mask_var,
+        scale=scale if size_factors is None else "log1p",
+        rows=rows,
+        n_jobs=n_jobs,
     )
+    value_scale = expression.value_scale if size_factors is None else ValueScale("log2", "counts are fitted as log2", 2)
+    options = Options(methods, greedy, robust, n_perms, int(np.random.default_rng(rng).integers(2**63)), n_jobs)
 
-    ranked, outliers = [], []
-    for comparison in comparisons:
-        own_rows = np.searchsorted(rows, comparison.rows)
-        rankings, found = rank_genes(
-            expression.source.with_rows(own_rows),
-            comparison.design,
-            methods,
-            greedy=greedy,
-            n_perms=n_perms,
-            seed=seed,
-            n_jobs=n_jobs,
+    ranked = []
+    for comparison in plan.comparisons:
+        samples, own_factors = (
+            np.searchsorted(rows, comparison.rows),
+            None if size_factors is None else size_factors[comparison.rows],
         )
-        found[:, 1] = own_rows[found[:, 1]]
-        outliers.append(found)
-        design = comparison.design.labellings
-        for names, target, ranking in zip(comparison.contrasts, design.targets, rankings, strict=True):
-            sizes = design.sizes[0, target], len(own_rows) - design.sizes[0, target]
-            ranked.append(Ranked(*names, *sizes, ranking, expression.value_scale.log_fold_change(ranking.means)))
+        rankings = rank_genes(
+            expression.source.with_rows(samples), comparison.models, comparison.design, own_factors, options
+        )
+        ranked += [_name(comparison, index, each, samples, value_scale) for index, each in enumerate(rankings)]
+    if not any(np.isfinite(each.ranking.methods[methods[0]].rank).any() for each in ranked):
+        reasons = ranked[0].ranking.effects["status"].value_counts().pipe(lambda counts: counts[counts > 0])
+        warn(f"No gene could be tested ({', '.join(f'{reason}: {n:,}' for reason, n in reasons.items())}).")
+    elif value_scale.name is None and plan.test != "joint":
+        warn(f"Fold changes are NaN because {value_scale.reason}. Scores, p-values and `effect` are not affected.")
 
     params = {
         "groupby": groupby,
+        "design": design,
+        "test": plan.test,
+        "tested_columns": as_texts(plan.columns),
+        "labelled": plan.test == "classes" or bool(omnibus),
         "reference": str(reference),
         "method": methods[0],
-        "methods": np.array(methods, dtype=object),
+        "methods": as_texts(methods),
         "use_raw": bool(use_raw),
         "layer": layer,
         "corr_method": "benjamini-hochberg",
+        "counts": size_factors is not None,
         "scale": expression.scale,
-        "scale_reason": expression.value_scale.reason,
+        "scale_reason": value_scale.reason,
         "greedy": bool(greedy),
+        "robust": bool(robust),
         "paired_by": paired_by,
         "batch_key": batch_key,
     }
-    samples = labels.keep_rows(rows).by_sample(adata.obs_names)
-    both_ways = len(labels.names) == 2 == len(labels.choose(groups)) and str(reference) == "rest"
-    entry = build_entry(ranked, outliers, expression.var_names, samples, rows, both_ways=both_ways)
-    columns = build_var_columns(ranked, expression.var_names, adata.var_names, prefix)
-    if expression.scale is None:
-        warn(f"Fold changes are NaN because {expression.value_scale.reason}. Scores and p-values are not affected.")
-    return RANKING.write(adata, key, params, entry, columns, copy=copy)
+    two_classes = plan.test == "classes" and len(labels.names) == 2
+    return write_ranking(
+        adata,
+        key,
+        params,
+        ranked,
+        prefix=prefix,
+        genes=expression.var_names,
+        samples=pd.DataFrame({"label": labels.by_sample(adata.obs_names), "row": rows}),
+        both_ways=two_classes and len(labels.choose(groups)) == 2 and str(reference) == "rest",
+        copy=copy,
+    )
+
+
+def _methods_for(plan: Plan, asked: list[str] | None, groupby: str, n_genes: int) -> list[str]:
+    general = [name for name, method in METHODS.items() if method.is_linear]
+    methods = asked or (list(DEFAULT_METHODS) if plan.test == "classes" else general)
+    if plan.test != "classes" and (unfit := [name for name in methods if name not in general]):
+        kind = "a joint test" if plan.test == "joint" else "a slope or an interaction"
+        raise ValueError(
+            f"{listed(unfit)} can only compare two classes, but the test of {groupby!r} is {kind}. "
+            f"Choose from: {listed(general)}."
+        )
+    n_contrasts = sum(len(comparison.contrasts) for comparison in plan.comparisons)
+    if n_contrasts * len(methods) * n_genes > MOST_ROWS:
+        raise ValueError(
+            f"{n_contrasts} groups × {len(methods)} methods × {n_genes:,} genes is over the limit of "
+            f"{MOST_ROWS:,} results. Ask for fewer with groups=, methods= or mask_var=."
+        )
+    return methods
+
+
+def _name(
+    comparison: Comparison, index: int, ranking: ContrastRanking, samples: np.ndarray, scale: ValueScale
+) -> Ranked:
+    """Give a contrast its names, its sizes and its fold changes."""
+    design, in_group = comparison.design, comparison.models[index].classes == 1
+    sizes = (len(samples), 0) if design is None else (int(in_group.sum()), int((~in_group).sum()))
+    changes = log_fold_changes(ranking.effects, scale, ranking.smallest_value, None if design is None else min(sizes))
+    mixed_rest = design is not None and design.labellings.n_classes > 2
+    return Ranked(*comparison.contrasts[index], *sizes, ranking, changes, samples, in_group | (not mixed_rest))

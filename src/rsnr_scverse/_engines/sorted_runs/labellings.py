@@ -1,6 +1,6 @@
 """Labellings of the samples: the observed one, training parts of it, and permutations."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import combinations, product
 from typing import Any
 
@@ -18,24 +18,11 @@ class Labellings:
     """Labellings × samples, `uint16`. The code `n_classes` leaves a sample out."""
     n_classes: int
     targets: np.ndarray
-    by_gene: np.ndarray | None = None
-    """Genes × labellings × samples, with the same class sizes, if each gene has its own."""
 
     def class_sizes(self, batches: Any) -> np.ndarray:
         """Count batches × classes, which no permutation changes."""
         cells = np.bincount(batches * self.n_classes + self.codes[0], minlength=(batches.max() + 1) * self.n_classes)
         return cells.reshape(-1, self.n_classes)
-
-    def for_genes(self, by_gene: np.ndarray) -> "Labellings":
-        """Give each gene its own codes."""
-        own = replace(self, by_gene=by_gene)
-        vars(own)["sizes"] = self.sizes
-        return own
-
-    @property
-    def gene_codes(self) -> np.ndarray:
-        """The codes with a first axis for the genes, of length 1 if they all share them."""
-        return self.codes[None] if self.by_gene is None else self.by_gene
 
     @lazy
     def sizes(self) -> np.ndarray:

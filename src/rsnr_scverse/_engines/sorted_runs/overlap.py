@@ -69,8 +69,8 @@ class Masks:
     covered: np.ndarray
     """The number of samples of each side."""
 
-    def __getitem__(self, contrast: int) -> "Masks":
-        return Masks(self.packed, self.start[contrast], self.length[contrast], self.covered[contrast])
+    def __getitem__(self, index: int | np.ndarray) -> "Masks":
+        return Masks(self.packed, self.start[index], self.length[index], self.covered[index])
 
     @staticmethod
     def join(blocks: list["Masks"]) -> "Masks":

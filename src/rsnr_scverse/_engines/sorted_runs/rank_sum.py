@@ -20,7 +20,7 @@ def rank_sums(
     scratch = np.empty((labellings.n_classes + 1, 2), np.int64), np.empty((2, genes.n_samples), np.uint32)
     _rank(
         genes,
-        labellings.gene_codes,
+        labellings.codes,
         labellings.sizes,
         labellings.targets,
         by_labelling,
@@ -59,7 +59,7 @@ def _rank(
         for labelling in range(len(sizes)):
             if not wanted[gene, labelling]:
                 continue
-            labels = codes[min(gene, len(codes) - 1), labelling]
+            labels = codes[labelling]
             n_used, n_positive, larger, previous = 0, 0, 0, 0.0
             for step in range(len(values)):
                 i = unsigned(len(values) - 1 - step)

@@ -29,10 +29,9 @@ class Runs(NamedTuple):
     first_pair: int
     """The position of this batch among all pairs, which go by gene, then labelling, then target."""
 
-    def moments(self, wanted: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
-        """Return the means and variances, worked out at least where they are `wanted`."""
-        unknown = self.known_variance < 0
-        _fill_moments(self, by_side(unknown if wanted is None else unknown & wanted))
+    def moments(self) -> tuple[np.ndarray, np.ndarray]:
+        """Return the means and variances."""
+        _fill_moments(self, by_side(self.known_variance < 0))
         return self.known_mean, self.known_variance
 
 
@@ -47,7 +46,7 @@ def deal(genes: SortedGenes, labellings: Labellings) -> Iterator[Runs]:
     values = np.empty(max(1 << 19, min(16 * room, 1 << 21), room + 1))
     values[0] = 0
     tally = np.empty((4, labellings.n_classes + 1))
-    classes = labellings.gene_codes, labellings.sizes, labellings.targets
+    classes = labellings.codes, labellings.sizes, labellings.targets
     done, n_pairs = 0, genes.n_genes * labellings.n_contrasts
     while done < n_pairs:
         n_runs = 2 * min(n_pairs - done, _MOST_PAIRS)
@@ -61,7 +60,7 @@ def deal(genes: SortedGenes, labellings: Labellings) -> Iterator[Runs]:
 def _deal(
     genes: SortedGenes, codes: np.ndarray, sizes: np.ndarray, targets: np.ndarray, tally: np.ndarray, runs: Runs
 ) -> int:
-    n_samples, left_out = codes.shape[2], sizes.shape[1] - 1
+    n_samples, left_out = codes.shape[1], sizes.shape[1] - 1
     gene, contrast = divmod(runs.first_pair, len(sizes) * len(targets))
     labelling, column = divmod(contrast, len(targets))
     free = 1
@@ -69,7 +68,7 @@ def _deal(
         if free + 2 * n_samples + 2 > len(runs.values):
             return pair
         first, missing, stop = genes.start[gene], genes.first_missing[gene], genes.start[gene + 1]
-        labels, target = codes[min(gene, len(codes) - 1), labelling], targets[column]
+        labels, target = codes[labelling], targets[column]
         n_target = sizes[labelling, target]
         n_rest = n_samples - sizes[labelling, left_out] - n_target
         rest, own = 2 * pair, 2 * pair + 1

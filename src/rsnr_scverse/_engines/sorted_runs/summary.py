@@ -2,13 +2,10 @@
 
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
 
-from ..._blocks import GeneSource
 from ..._lazy import lazy
 from . import measures
 from .design import Design
@@ -17,10 +14,7 @@ from .measures import MOMENTS, Batch
 from .overlap import Masks, find_masks
 from .rank_sum import rank_sums
 from .runs import deal
-from .sorting import SortedGenes, sort_genes
-
-MOST_SAMPLES_TO_MODERATE = 200
-"""With more, the typical gene would weigh under 2% in a variance, and is not worth a pass over the data."""
+from .sorting import SortedGenes
 
 OfRuns = Callable[[Batch], np.ndarray]
 
@@ -67,40 +61,27 @@ class Summary:
     def __getitem__(self, measure: Measure) -> Any:
         return self.fields[measure]
 
-    def of_contrast(self, index: int) -> "Summary":
+    def of_contrast(self, index: int | np.ndarray) -> "Summary":
         """Take one contrast of a summary whose first axis is the contrasts."""
         return replace(self, fields={measure: field[index] for measure, field in self.fields.items()})
+
+    def of_genes(self, kept: np.ndarray) -> "Summary":
+        """Take the marked genes of one contrast."""
+        return self if kept.all() else self.of_contrast(np.flatnonzero(kept))
 
     @lazy
     def classical(self) -> Difference:
         """The difference of the means."""
         return Difference(self[measures.count], self[measures.mean], self[measures.variance], self.paired)
 
-    @lazy
-    def robust(self) -> Difference:
-        """The difference of the β-estimates."""
-        return Difference(self[measures.kept], self[measures.beta_mean], self[measures.beta_variance], self.paired)
 
-    @lazy
-    def trimmed(self) -> Difference:
-        """The difference of the means without outliers."""
-        return Difference(self[measures.kept], self[measures.kept_mean], self[measures.kept_variance], self.paired)
-
-
-def measure(
-    genes: SortedGenes,
-    design: Design,
-    needs: Collection[Measure],
-    typical_variance: np.ndarray | None,
-    *,
-    exact: bool = True,
-) -> Fields:
+def measure(genes: SortedGenes, design: Design, needs: Collection[Measure]) -> Fields:
     """Measure a block as genes × contrasts."""
     of_runs = {part for need in needs for part in (need.needs if isinstance(need, OfSamples) else [need])}
     shape = (genes.n_genes, design.labellings.n_contrasts)
     fields: Fields = {}
     for runs in deal(genes, design.labellings):
-        batch, n_pairs = Batch(runs, typical_variance, exact), len(runs.start) // 2
+        batch, n_pairs = Batch(runs), len(runs.start) // 2
         for need in of_runs:
             values = need(batch)
             sides = len(values) // n_pairs
@@ -113,13 +94,6 @@ def measure(
     return fields
 
 
-def measure_block(
-    design: Design, needs: Collection[Measure], typical_variance: np.ndarray | None, block: sparse.csc_array, first: int
-) -> Fields:
-    """Adjust, sort and measure a block."""
-    return measure(sort_genes(design.adjust(block)[0]), design, needs, typical_variance)
-
-
 def join(blocks: Iterable[Fields], *, paired: bool) -> Summary:
     """Join blocks into one summary of contrasts × genes."""
     parts, fields = list(blocks), {}
@@ -127,15 +101,3 @@ def join(blocks: Iterable[Fields], *, paired: bool) -> Summary:
         pieces = [part.pop(need) for part in parts]
         fields[need] = Masks.join(pieces) if need == MASKS else np.hstack([each.swapaxes(0, 1) for each in pieces])
     return Summary(fields, paired)
-
-
-def find_typical_variance(
-    source: GeneSource, design: Design, needs: Collection[Measure], n_jobs: int | None
-) -> np.ndarray | None:
-    """Return the median gene's robust variance in each contrast, where the outlier rule wants it."""
-    if measures.kept not in needs or source.shape[0] > MOST_SAMPLES_TO_MODERATE:
-        return None
-    on_block = partial(measure_block, design, [measures.mad_variance], None)
-    blocks = source.map_blocks(on_block, repeats=design.labellings.n_contrasts, n_jobs=n_jobs)
-    variances = join(blocks, paired=design.paired)[measures.mad_variance]
-    return np.array([np.median(row[row > 0]) if row.any() else 0.0 for row in variances])

@@ -1,0 +1,59 @@
+"""Counts as logarithms with precision weights (voom, Law et al. 2014)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .model import Model
+
+_LEAST_COUNT, _LEAST_TOTAL = 10 - 1e-4, 15 - 1e-4
+"""A little less, for counts that come back from logarithms."""
+_LARGE_CLASS, _SHARE_OF_LARGE = 10, 0.7
+
+
+@dataclass(frozen=True)
+class Counts:
+    """The depth of each sample, and how the noise falls with the count."""
+
+    size_factors: np.ndarray
+    trend: tuple[np.ndarray, np.ndarray] | None = None
+    """Log counts, and the root of the standard deviation at each."""
+
+    def recover(self, normalised: np.ndarray) -> np.ndarray:
+        """Return the counts behind genes × samples of log1p(count / size factor)."""
+        return np.expm1(np.maximum(normalised, 0)) * self.size_factors
+
+    def logs(self, counts: np.ndarray) -> np.ndarray:
+        """Return genes × samples as log2 of the normalised count."""
+        return np.log2((counts + 0.5) / self.size_factors)
+
+    def are_enough(self, counts: np.ndarray, model: Model) -> np.ndarray:
+        """Mark the genes that reach 10 counts in as many samples as the smallest class has.
+
+        Counts are taken at the typical depth of the shallowest class, where small ones would be biased upward.
+        """
+        classes, tested = model.classes, model.columns[-model.n_tested :, model.cell].T
+        depth = min(np.median(self.size_factors[classes == own]) for own in range(model.n_classes))
+        # For classes, the inverse of the largest leverage is the size of the smallest.
+        basis = np.linalg.qr(np.column_stack([np.ones(len(tested)), tested]))[0]
+        needed = 1 / np.square(basis).sum(axis=1).max()
+        needed = min(needed, _LARGE_CLASS + _SHARE_OF_LARGE * (needed - _LARGE_CLASS)) - 1e-9
+        reached = (counts >= _LEAST_COUNT * self.size_factors / depth).sum(axis=1)
+        return (reached >= needed) & (np.nansum(counts, axis=1) >= _LEAST_TOTAL)
+
+    def with_trend(self, mean_logs: np.ndarray, variance: np.ndarray) -> "Counts":
+        """Smooth the genes' spreads against their mean log counts."""
+        from statsmodels.nonparametric.smoothers_lowess import lowess
+
+        levels, roots = mean_logs + np.log2(self.size_factors).mean(), variance**0.25
+        if len(np.unique(levels)) < _LARGE_CLASS or not np.median(roots):
+            return self
+        smooth = lowess(roots, levels, frac=0.5, delta=0.01 * np.ptp(levels))
+        return Counts(self.size_factors, (smooth[:, 0], np.maximum(smooth[:, 1], 0.1 * np.median(roots))))
+
+    def precision(self, fitted: np.ndarray) -> np.ndarray:
+        """Return the weight of each value, from its fitted logarithm."""
+        if self.trend is None:
+            return np.ones((1, fitted.shape[1]))
+        roots = np.interp(np.nan_to_num(fitted) + np.log2(self.size_factors), *self.trend)
+        return 1 / np.square(np.square(roots))

@@ -1,0 +1,152 @@
+"""The outlier rule: set the largest residuals aside, then take back each value that has an explanation."""
+
+import math
+
+import numpy as np
+
+from ..._jit import inline_kernel, lean_kernel, signed
+from .model import Model
+from .solve import Gene, Solution, refit
+
+_FIRST, _SECOND, _LATER = 3.7190, 4.1075, 4.4652
+"""The normal deviates for p = 2e-4, 4e-5 and 8e-6, which a gene's outliers must exceed in turn."""
+_CORE, _CORE_VARIANCE = 3.0, 0.6634
+"""Normal values within √3 standard deviations have this share of the variance."""
+_CLASS_SDS = 3.0
+_SUBGROUP_SIZE, _SUBGROUP_P = 3, 0.02
+
+
+@inline_kernel
+def _squared_t(z: float, df: float) -> float:
+    """Return the square of the t that is as rare as a normal deviate (Wallace 1959)."""
+    return df * math.expm1((z * (8 * df + 3) / (8 * df + 1)) ** 2 / df)
+
+
+@lean_kernel
+def remove_outliers(
+    model: Model, solution: Solution, gene: Gene, squares: float, df: int, prior_variance: float, prior_df: float
+) -> tuple[float, int, int]:
+    """Give a fitted gene's outliers no weight, and list them in `gene.aside`.
+
+    Returns the new sum of squares, its degrees of freedom, and the number of outliers.
+    """
+    n_aside, most, prior_squares = signed(0), df // 3, prior_variance * prior_df
+    while n_aside < most and squares > 0:
+        # A value's deviance is what the sum of squares would lose without it.
+        largest = core = n_core = 0.0
+        bound = _CORE * squares / df
+        for i in range(len(gene.values)):
+            free = 1 - gene.weight[i] * solution.leverage[model.cell[i]]
+            judged = (gene.weight[i] > 0) & (free > 1e-8)
+            gene.deviance[i] = deviance = gene.weight[i] * gene.residual[i] ** 2 / free if judged else 0.0
+            largest = max(largest, deviance)
+            core, n_core = core + deviance * (deviance < bound), n_core + (judged & (deviance < bound))
+        # Several outliers hide each other in the variance of the others, but not in that of the core.
+        others = min(squares - largest, (df - 1) * core / max(n_core, 1.0) / _CORE_VARIANCE)
+        limit = _squared_t(_FIRST, df - 1 + prior_df) * (max(others, 0.0) + prior_squares) / (df - 1 + prior_df)
+        if largest <= limit:
+            break
+        before, n_aside = n_aside, _set_aside(model, solution, gene, largest, limit, n_aside, most)
+        if n_aside == before:
+            break
+        squares, df = refit(model, solution, gene, len(model.columns))
+    while n_aside:
+        variance = (squares + prior_squares) / (df + prior_df)
+        before, n_aside = n_aside, _take_back(model, solution, gene, variance, df + prior_df, n_aside)
+        if n_aside == before:
+            break
+        squares, df = refit(model, solution, gene, len(model.columns))
+    return squares, df, n_aside
+
+
+@lean_kernel
+def _set_aside(
+    model: Model, solution: Solution, gene: Gene, largest: float, limit: float, n_aside: int, most: int
+) -> int:
+    """Set aside the worst value, and with it those nearly as bad that cannot pull the fit. A class keeps two."""
+    size, total = gene.by_class[0], gene.by_class[1]
+    gene.by_class[:] = 0
+    for i in range(len(gene.values)):
+        own = model.cell_class[model.cell[i]]
+        size[own] += gene.weight[i] > 0
+        total[own] += gene.values[i] * (gene.weight[i] > 0)
+    # The two samples of a pair tie: the one further from its class is to blame.
+    worst, distance = signed(0), -1.0
+    for i in range(len(gene.values)):
+        if gene.deviance[i] >= largest * (1 - 1e-9):
+            own = model.cell_class[model.cell[i]]
+            gap = abs(gene.values[i] - total[own] / size[own])
+            if gap > distance * (1 + 1e-9):
+                worst, distance = i, gap
+    for step in range(len(gene.values) + 1):
+        i = worst if step == 0 else step - 1
+        if gene.deviance[i] > max(limit, largest / 2) and gene.weight[i] > 0 and n_aside < most:
+            own = model.cell_class[model.cell[i]]
+            if size[own] > 2 and (step == 0 or gene.weight[i] * solution.leverage[model.cell[i]] < 0.2):
+                size[own] -= 1
+                gene.weight[i], gene.aside[n_aside] = 0, i
+                n_aside += 1
+    return n_aside
+
+
+@lean_kernel
+def _take_back(model: Model, solution: Solution, gene: Gene, variance: float, df: float, n_aside: int) -> int:
+    """Restore the values that are not far enough out, that fit another class, or that form a subgroup."""
+    level, size, n_high, n_low = gene.by_class[0], gene.by_class[1], gene.by_class[2], gene.by_class[3]
+    gene.by_class[:] = 0
+    _class_levels(model, solution, level, gene.deviance)
+    lowest = highest = level[0]
+    for each in level:
+        lowest, highest = min(lowest, each), max(highest, each)
+    first = second = 0.0
+    for i in gene.aside[:n_aside]:
+        gene.deviance[i] = deviance = gene.residual[i] ** 2 / (1 / gene.precision[i] + solution.leverage[model.cell[i]])
+        first, second = max(first, deviance), max(second, min(first, deviance))
+    for i in range(len(gene.values) if n_aside >= _SUBGROUP_SIZE else 0):
+        size[model.cell_class[model.cell[i]]] += gene.precision[i] > 0
+    for i in gene.aside[:n_aside]:
+        own, deviance = model.cell_class[model.cell[i]], gene.deviance[i]
+        z = _FIRST if deviance == first else _SECOND if deviance == second else _LATER
+        margin = _CLASS_SDS * np.sqrt(variance / gene.precision[i])
+        fits_a_class = lowest - margin <= level[own] + gene.residual[i] <= highest + margin
+        if fits_a_class or deviance <= _squared_t(z, df) * variance:
+            gene.weight[i] = gene.precision[i]
+        if deviance > _squared_t(_FIRST, df) * variance:
+            (n_high if gene.residual[i] > 0 else n_low)[own] += 1
+    n_left = 0
+    for i in gene.aside[:n_aside]:
+        if _is_subgroup(n_high if gene.residual[i] > 0 else n_low, size, model.cell_class[model.cell[i]]):
+            gene.weight[i] = gene.precision[i]
+        gene.aside[n_left] = i
+        n_left += gene.weight[i] == 0
+    return n_left
+
+
+@inline_kernel
+def _class_levels(model: Model, solution: Solution, level: np.ndarray, coefficients: np.ndarray) -> None:
+    """Fill in what the tested term adds in each class."""
+    first = len(model.columns) - model.n_tested
+    for column in range(len(model.columns) - 1, first - 1, -1):
+        left, length = solution.projection[column], solution.triangle[column, column]
+        for later in range(column + 1, len(model.columns)):
+            left -= solution.triangle[column, later] * coefficients[later]
+        coefficients[column] = left / length if length > 0 else 0.0
+        for own in range(len(level)):
+            level[own] += coefficients[column] * model.class_rows[own, column - first]
+
+
+@inline_kernel
+def _is_subgroup(n_outlying: np.ndarray, size: np.ndarray, own: int) -> bool:
+    """Tell whether more of the outliers on one side lie in a class than chance would put there."""
+    if n_outlying[own] < _SUBGROUP_SIZE:
+        return False
+    n_all = n_samples = chance = 0.0
+    for each in range(len(size)):
+        n_all, n_samples = n_all + n_outlying[each], n_samples + size[each]
+    share = size[own] / n_samples
+    if n_outlying[own] <= share * n_all:
+        return False
+    for k in range(int(n_outlying[own]), int(n_all) + 1):
+        ways = math.lgamma(n_all + 1) - math.lgamma(k + 1.0) - math.lgamma(n_all - k + 1)
+        chance += math.exp(ways + k * math.log(share) + (n_all - k) * math.log1p(-share))
+    return chance < _SUBGROUP_P

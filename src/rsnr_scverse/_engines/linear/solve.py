@@ -1,0 +1,150 @@
+"""Weighted least squares for one gene, by orthogonalising the design's columns in turn."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..._jit import inline_kernel, lean_kernel, vector_kernel
+from .model import Model
+
+_DEPENDENT = 1e-14
+"""A column that keeps less than this share of its squared length lies in the span of the earlier ones."""
+_ROUNDING = 1e-24
+
+
+class Solution(NamedTuple):
+    """The scratch arrays of a fit on the cells."""
+
+    weight: np.ndarray
+    total: np.ndarray
+    """Each cell's weighted sum of values."""
+    fitted: np.ndarray
+    leverage: np.ndarray
+    """The variance of a cell's fitted value, in units of the residual variance."""
+    basis: np.ndarray
+    triangle: np.ndarray
+    projection: np.ndarray
+    """The values' coordinate along each column of the basis."""
+
+
+class Gene(NamedTuple):
+    """The scratch arrays of a gene's samples."""
+
+    values: np.ndarray
+    precision: np.ndarray
+    """The weight that a value has unless it is an outlier; 0 where it is missing."""
+    weight: np.ndarray
+    residual: np.ndarray
+    deviance: np.ndarray
+    aside: np.ndarray
+    """A list of samples."""
+    by_class: np.ndarray
+    """A few numbers for each class."""
+
+
+def make_scratch(model: Model) -> tuple[Solution, Gene]:
+    """Allocate what one thread needs."""
+    (n_columns, n_cells), n_samples = model.columns.shape, len(model.cell)
+    weight, total, fitted, leverage = np.zeros((4, n_cells))
+    matrices = np.zeros((n_columns, n_cells)), np.zeros((n_columns, n_columns))
+    values, precision, current, residual, deviance = np.zeros((5, n_samples))
+    lists = np.zeros(n_samples, np.uint32), np.zeros((4, model.n_classes))
+    solution = Solution(weight, total, fitted, leverage, *matrices, np.zeros(n_columns))
+    return solution, Gene(values, precision, current, residual, deviance, *lists)
+
+
+@vector_kernel
+def _product(weight: np.ndarray, left: np.ndarray, right: np.ndarray) -> float:
+    total = 0.0
+    for cell in range(len(weight)):
+        total += weight[cell] * left[cell] * right[cell]
+    return total
+
+
+@vector_kernel
+def _subtract(vector: np.ndarray, factor: float, other: np.ndarray) -> None:
+    for cell in range(len(vector)):
+        vector[cell] -= factor * other[cell]
+
+
+@vector_kernel
+def _centre(vector: np.ndarray, weight: np.ndarray, batch_start: np.ndarray) -> None:
+    for batch in range(len(batch_start) - 1):
+        own, weights = (
+            vector[batch_start[batch] : batch_start[batch + 1]],
+            weight[batch_start[batch] : batch_start[batch + 1]],
+        )
+        total = size = 0.0
+        for cell in range(len(own)):
+            total, size = total + weights[cell] * own[cell], size + weights[cell]
+        mean = total / size if size > 0 else 0.0
+        for cell in range(len(own)):
+            own[cell] -= mean
+
+
+@lean_kernel
+def solve(model: Model, solution: Solution, n_columns: int) -> int:
+    """Fit the batches and the first `n_columns` to the cells' weights and totals; return the rank."""
+    weight, left, leverage, basis = solution.weight, solution.fitted, solution.leverage, solution.basis
+    rank = 0
+    for batch in range(len(model.batch_start) - 1):
+        first, stop, size = model.batch_start[batch], model.batch_start[batch + 1], 0.0
+        for cell in range(first, stop):
+            size += weight[cell]
+        leverage[first:stop] = 1 / size if size > 0 else np.inf
+        rank += size > 0
+    for cell in range(len(weight)):
+        solution.total[cell] = left[cell] = solution.total[cell] / weight[cell] if weight[cell] > 0 else 0.0
+    _centre(left, weight, model.batch_start)
+    for column in range(n_columns):
+        own = basis[column]
+        for cell in range(len(own)):
+            own[cell] = model.columns[column, cell]
+        before = _product(weight, own, own)
+        _centre(own, weight, model.batch_start)
+        for earlier in range(column):
+            solution.triangle[earlier, column] = shared = _product(weight, own, basis[earlier])
+            _subtract(own, shared, basis[earlier])
+        after = _product(weight, own, own)
+        is_new = after > _DEPENDENT * before
+        solution.triangle[column, column] = np.sqrt(after) * is_new
+        scale = 1 / np.sqrt(after) if is_new else 0.0
+        for cell in range(len(own)):
+            own[cell] *= scale
+            leverage[cell] += own[cell] * own[cell]
+        solution.projection[column] = _product(weight, own, left)
+        _subtract(left, solution.projection[column], own)
+        rank += is_new
+    for cell in range(len(weight)):
+        left[cell] = solution.total[cell] - left[cell]
+    return rank
+
+
+@lean_kernel
+def refit(model: Model, solution: Solution, gene: Gene, n_columns: int) -> tuple[float, int]:
+    """Fit a gene's values with their present weights; return the residual sum of squares and degrees of freedom."""
+    cells, values, weight, n_used = model.cell, gene.values, gene.weight, 0
+    solution.weight[:] = 0
+    solution.total[:] = 0
+    for i in range(len(cells)):
+        solution.weight[cells[i]] += weight[i]
+        solution.total[cells[i]] += weight[i] * values[i]
+        n_used += weight[i] > 0
+    rank = solve(model, solution, n_columns)
+    for i in range(len(cells)):
+        gene.residual[i] = values[i] - solution.fitted[cells[i]]
+    squares = _product(weight, gene.residual, gene.residual)
+    return squares if squares > _ROUNDING * _product(weight, values, values) else 0.0, n_used - rank
+
+
+@inline_kernel
+def load(gene: Gene, model: Model, values: np.ndarray, precision: np.ndarray, class_weights: np.ndarray) -> float:
+    """Take in a gene less its value nearest to zero, which is returned, so that a constant is exactly zero."""
+    origin = np.inf
+    for value in values:
+        origin = value if abs(value) < abs(origin) else origin
+    for i in range(len(values)):
+        present = not np.isnan(values[i])
+        gene.values[i] = values[i] - origin if present else 0.0
+        gene.weight[i] = gene.precision[i] = present * precision[i] * class_weights[model.cell_class[model.cell[i]]]
+    return origin
