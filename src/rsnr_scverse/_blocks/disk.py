@@ -33,7 +33,7 @@ class Spilled(Storage):
         places = list(_tile_places(matrix))
 
         def load(place: tuple[slice, slice]) -> sparse.csc_array:
-            tile = matrix[place]
+            tile = _read_compressed(matrix, *place) if hasattr(matrix, "format") else matrix[place]
             return as_block(tile.compute(scheduler="synchronous") if hasattr(tile, "compute") else tile)
 
         tiles = with_progress(map_threads(load, places, n_jobs), len(places), "Reading")
@@ -61,10 +61,34 @@ class Spilled(Storage):
             values[places] = self._read_array(offset + 4 * int(tile_start[-1]), self._dtype, bounds)
         return sparse.csc_array((values, samples, start.astype(np.int32)), shape=(self.shape[0], stop - first))
 
+    def samples(self, rows: np.ndarray) -> np.ndarray:
+        """Return a few samples, reading only the tiles that hold them."""
+        found = np.zeros((len(rows), self.shape[1]))
+        edges = np.unique([self.shape[0], *(tile[0] for tile in self._tiles)])
+        for first_row, first_gene, offset, start in self._tiles:
+            stop_row = edges[np.searchsorted(edges, first_row) + 1]
+            inside = np.flatnonzero((first_row <= rows) & (rows < stop_row))
+            if len(inside):
+                bounds = start.astype(np.int64)
+                samples = self._read_array(offset, np.dtype(np.int32), bounds)
+                values = self._read_array(offset + 4 * bounds[-1], self._dtype, bounds)
+                tile = sparse.csc_array((values, samples, start), shape=(stop_row - first_row, len(start) - 1))
+                found[inside, first_gene : first_gene + tile.shape[1]] = tile[rows[inside] - first_row].toarray()
+        return found
+
     def _read_array(self, offset: int, dtype: np.dtype, bounds: np.ndarray) -> np.ndarray:
         with self._lock:
             self._file.seek(offset + bounds[0] * dtype.itemsize, os.SEEK_SET)
             return np.frombuffer(self._file.read((bounds[-1] - bounds[0]) * dtype.itemsize), dtype)
+
+
+def _read_compressed(matrix: Any, rows: slice, genes: slice) -> Any:
+    """Read whole rows of CSR, or columns of CSC. anndata's own indexing fails on values of another byte order."""
+    along, form = (rows, sparse.csr_array) if matrix.format == "csr" else (genes, sparse.csc_array)
+    start = matrix.group["indptr"][along.start : along.stop + 1].astype(np.int64)
+    values, indices = (matrix.group[name][start[0] : start[-1]] for name in ("data", "indices"))
+    arrays = (values.astype(values.dtype.newbyteorder("="), copy=False), indices, (start - start[0]).astype(np.int32))
+    return form(arrays, shape=(rows.stop - rows.start, genes.stop - genes.start))
 
 
 def _tile_places(matrix: Any) -> Iterator[tuple[slice, slice]]:

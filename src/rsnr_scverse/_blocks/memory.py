@@ -32,6 +32,10 @@ class Dense(Storage):
         """Return some genes."""
         return self.matrix[:, genes]
 
+    def samples(self, rows: np.ndarray) -> Any:
+        """Return a few samples."""
+        return self.matrix[rows]
+
 
 class _Compressed(Storage):
     def __init__(self, matrix: Any) -> None:
@@ -42,6 +46,9 @@ class _Compressed(Storage):
 
     def columns(self, genes: np.ndarray) -> Part:
         return sparse.csc_array(self.matrix[:, genes])
+
+    def samples(self, rows: np.ndarray) -> Any:
+        return self.matrix[rows]
 
 
 class ByColumn(_Compressed):

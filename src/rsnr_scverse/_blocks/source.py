@@ -11,7 +11,7 @@ from scipy import sparse
 
 from .._parallel import count_threads, map_threads, with_progress
 from .memory import ByColumn, ByRow, Dense
-from .storage import Item, Part, Result, Storage, as_block
+from .storage import Item, Part, Result, Storage, as_block, in_native_order
 
 _BLOCK_VALUES = 1 << 19
 _BLOCK_WORK = 1 << 23
@@ -83,6 +83,14 @@ class GeneSource:
         part = part if self.rows is None else part[self.rows]
         return np.asarray(part if isinstance(part, np.ndarray) else part.toarray(), np.float64, order="C")
 
+    def samples(self, rows: np.ndarray) -> np.ndarray:
+        """Return a few samples as a dense `float64` array."""
+        part = self.storage.samples(rows if self.rows is None else self.rows[rows])
+        if part is None:
+            return sparse.hstack(list(self.with_rows(rows).map_blocks(_keep))).toarray().astype(np.float64)
+        part = np.asarray(part if isinstance(part, np.ndarray) else part.toarray(), np.float64)
+        return part if self.genes is None else part[:, self.genes]
+
 
 def open_genes(
     matrix: Any, rows: np.ndarray | None = None, genes: np.ndarray | None = None, *, n_jobs: int | None = None
@@ -97,6 +105,7 @@ def _open_storage(matrix: Any, n_jobs: int | None) -> Storage:
     if isinstance(matrix, np.ndarray):
         return Dense(np.asarray(matrix))
     if sparse.issparse(matrix):
+        matrix = in_native_order(matrix)
         return ByRow(matrix, n_jobs) if matrix.format == "csr" else ByColumn(matrix.tocsc())
     if hasattr(matrix, "compute") and (client := _active_client()) is not None:
         from .cluster import OnCluster

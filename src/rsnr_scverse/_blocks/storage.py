@@ -1,6 +1,7 @@
 """What every kind of storage offers, and the one form in which genes leave it."""
 
 from collections.abc import Callable, Iterable, Iterator
+from copy import copy
 from itertools import pairwise
 from typing import Any, TypeAlias, TypeVar
 
@@ -57,6 +58,20 @@ class Storage:
     def columns(self, genes: np.ndarray) -> Part | None:
         """Return some genes, if that is quicker than a pass over all ranges."""
         return None
+
+    def samples(self, rows: np.ndarray) -> Any:
+        """Return a few samples, dense or sparse, if that is quicker than a pass over all ranges."""
+        return None
+
+
+def in_native_order(matrix: Any) -> Any:
+    """Give a sparse matrix this machine's byte order, which numba and SciPy need, leaving the input unchanged."""
+    arrays = {name: getattr(matrix, name, None) for name in ("data", "indices", "indptr")}
+    for name, array in arrays.items():
+        if isinstance(array, np.ndarray) and not array.dtype.isnative:
+            matrix = copy(matrix)
+            setattr(matrix, name, array.astype(array.dtype.newbyteorder("=")))
+    return matrix
 
 
 def as_block(part: Any) -> sparse.csc_array:
