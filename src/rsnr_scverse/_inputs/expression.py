@@ -10,8 +10,8 @@ from anndata import AnnData
 from .._blocks import GeneSource, open_genes
 from .._checks import check_choice, listed, read_column
 from .._parallel import count_threads
-from .scale import SCALES, ValueScale, are_counts, resolve_scale
-from .survey import find_beyond, find_unequal_depths, survey_values
+from .scale import SCALES, ValueScale, resolve_scale
+from .survey import Survey, find_beyond, find_unequal_depths, survey_values
 
 LARGEST_VALUE = 1e100
 
@@ -23,6 +23,7 @@ class Expression:
     source: GeneSource
     var_names: pd.Index
     value_scale: ValueScale
+    survey: Survey
 
     @property
     def scale(self) -> str | None:
@@ -85,9 +86,13 @@ def read_expression(
             f"{listed(var_names[find_beyond(source, LARGEST_VALUE, n_jobs)], 5)}. Replace them by NaN, which is left "
             "out per gene. If they come from log(0), use log1p instead."
         )
+    is_x = layer is None and not use_raw
+    can_use_raw = adata.raw is not None and not use_raw
+    value_scale = resolve_scale(scale, adata.uns if is_x else {}, source, survey, can_use_raw=can_use_raw)
     if (
         scale == "auto"
-        and are_counts(source, survey)
+        and value_scale.name == "linear"
+        and survey.like_counts
         and (depths := find_unequal_depths(replace(source, genes=None), n_jobs))
     ):
         raise RawCountsError(
@@ -95,7 +100,7 @@ def read_expression(
             "depth would pass for expression. Run rs.pp.normalize_counts(adata) for bulk data, or scanpy's "
             "normalize_total and log1p for cells. If the values are comparable as they are, pass scale='linear'."
         )
-    return Expression(source, var_names, resolve_scale(scale, adata.uns, source, survey, is_x=layer is None))
+    return Expression(source, var_names, value_scale, survey)
 
 
 class RawCountsError(ValueError):

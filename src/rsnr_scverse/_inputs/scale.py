@@ -2,21 +2,23 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from .._blocks import GeneSource
 from .._results.recorded_scale import read_recorded_scale
-from .survey import Survey
+from .survey import Survey, evenly_spaced
+from .undoing import UNLOGGED, find_base
 
-SCALES = ("auto", "log2", "log1p", "linear")
+_LOG_BASES = {"log2": 2.0, "ln": math.e, "log10": 10.0}
+SCALES = ("auto", *_LOG_BASES, "log1p", "linear")
 LARGEST_LOG = 50
-_USUAL_LARGEST_LOG = 20
 _MOST_SKEW_OF_LOGS = 0.5
-_PROBED_GENES = 256
+_PROBED_GENES = 32
+_GIVEN = "given"
+_ASK = "state the scale with scale='log2', 'ln', 'log10', 'log1p' or 'linear'"
 
 
 @dataclass(frozen=True)
@@ -25,12 +27,18 @@ class ValueScale:
 
     name: str | None
     reason: str
-    log_base: float = math.e
+    log_base: float = math.nan
+    """The base of every logarithmic scale, and NaN for the others."""
+
+    @property
+    def is_given(self) -> bool:
+        """Whether the user stated the scale."""
+        return self.reason == _GIVEN
 
     def log_fold_change(self, means: np.ndarray) -> np.ndarray:
         """Return the log2 ratio of means given as (rest, target), or NaN where there is none."""
-        if self.name == "log2":
-            return means[..., 1] - means[..., 0]
+        if self.name in _LOG_BASES:
+            return (means[..., 1] - means[..., 0]) * math.log2(self.log_base)
         with np.errstate(all="ignore"):
             if self.name == "log1p":
                 means = np.expm1(means * np.log(self.log_base)) + 1e-9  # As in scanpy.
@@ -38,42 +46,44 @@ class ValueScale:
             return logs[..., 1] - logs[..., 0]
 
 
-def resolve_scale(scale: str, uns: Mapping[str, Any], source: GeneSource, survey: Survey, *, is_x: bool) -> ValueScale:
-    """Take the scale given, or work it out."""
-    logged = uns.get("log1p")
-    base = float((logged or {}).get("base") or math.e)
-    if scale != "auto":
-        return ValueScale(scale, "given", base)
-    probe = cache(lambda: _probe(source))
-    if survey.minimum < 0 and _is_centred(probe()):
-        return ValueScale(None, "the genes are centred, so no ratio exists; rank a layer that is not scaled")
-    if is_x and (recorded := _recorded(uns, survey)):
-        return ValueScale(recorded, "recorded by the loader", base)
-    if survey.whole_numbers and survey.minimum >= 0:
+def resolve_scale(
+    scale: str, notes: Mapping[str, Any], source: GeneSource, survey: Survey, *, can_use_raw: bool
+) -> ValueScale:
+    """Take the scale given, or work it out. `notes` is `uns` for `X`, and empty for any other matrix."""
+    noted_base = float((notes.get("log1p") or {}).get("base") or math.e)
+    if scale not in ("auto", "log1p"):
+        return ValueScale(scale, _GIVEN, _LOG_BASES.get(scale, math.nan))
+    if scale == "auto" and survey.whole_numbers and survey.minimum >= 0:
         return ValueScale("linear", "the values are counts")
-    if survey.maximum > LARGEST_LOG and not _bulk_fits_logs(probe()):
+    base = find_base(survey.samples)
+    if scale == "log1p":
+        return ValueScale(scale, _GIVEN, noted_base if base in (None, UNLOGGED) else base)
+    if base == UNLOGGED:
+        return ValueScale("linear", "the values are multiples of one count")
+    if base is not None:
+        plus_one = survey.minimum == 0 or (survey.minimum > 0 and "log1p" in notes)
+        name = "log1p" if plus_one else next(name for name, own in _LOG_BASES.items() if own == base)
+        return ValueScale(name, "undoing this logarithm gives equal totals, or multiples of one count", base)
+
+    unscaled = "pass use_raw=True to read adata.raw" if can_use_raw else "rank a layer that is not scaled"
+    if _is_scaled(replace(source, rows=None)):
+        return ValueScale(None, f"the genes are centred or scaled, so no ratio exists; {unscaled}")
+    if recorded := _recorded(notes, survey):
+        bases = {**_LOG_BASES, "log1p": noted_base}
+        return ValueScale(recorded, "recorded by the loader", bases.get(recorded, math.nan))
+    if survey.maximum > LARGEST_LOG and not _bulk_fits_logs(survey.non_zero):
         return ValueScale("linear", "the values are too large to be logarithms")
-    if logged is not None:
+    if "log1p" in notes:
         if survey.minimum < 0:
-            return ValueScale(
-                None, "the values are negative although uns['log1p'] is set; rank a layer that is not scaled"
-            )
-        if is_x and (read_recorded_scale(uns) or {}).get("scale") == "log1p":
-            return ValueScale(None, "the values have changed since they were normalised; state their scale with scale=")
-        return ValueScale("log1p", "uns['log1p'] is set", base)
-    if survey.minimum > 0 and _may_be_ratios(probe(), survey):
-        return ValueScale(None, "the values may be linear or logarithms; state which with scale=")
-    return ValueScale("log2", "the values look like logarithms")
-
-
-def are_counts(source: GeneSource, survey: Survey) -> bool:
-    """Recognise counts, also estimated ones as from Salmon, of which only some are whole numbers."""
-    if survey.minimum < 0 or survey.whole_numbers:
-        return survey.minimum >= 0
-    if survey.maximum <= LARGEST_LOG or survey.minimum > 0:
-        return False
-    values = np.ma.compressed(_probe(source))
-    return bool(values.any() and np.mean(values[values > 0] % 1 == 0) > 0.25)
+            return ValueScale(None, f"the values are negative although uns['log1p'] is set, as if scaled; {unscaled}")
+        if (read_recorded_scale(notes) or {}).get("scale") == "log1p":
+            return ValueScale(None, f"the values have changed since they were normalised; {_ASK}")
+        return ValueScale("log1p", "uns['log1p'] is set", noted_base)
+    if _has_range_of_log2(survey):
+        return ValueScale("log2", "the values have the range of log2 intensities", 2.0)
+    if survey.minimum < 0 and can_use_raw:
+        return ValueScale(None, f"the values may be scaled; {unscaled}, or {_ASK}")
+    return ValueScale(None, f"the values may be linear or logarithms to any base; {_ASK}")
 
 
 def _recorded(uns: Mapping[str, Any], survey: Survey) -> str | None:
@@ -88,31 +98,37 @@ def _recorded(uns: Mapping[str, Any], survey: Survey) -> str | None:
     return str(record["scale"]) if within and not logged_since and not shrunk else None
 
 
-def _probe(source: GeneSource) -> np.ndarray:
-    """Return evenly spaced genes, with missing values masked."""
-    n_genes = int(np.clip((1 << 18) // source.shape[0], 32, _PROBED_GENES))
-    return np.ma.masked_invalid(source.columns(np.unique(np.linspace(0, source.shape[1] - 1, n_genes).astype(int))))
-
-
-def _is_centred(values: np.ndarray) -> bool:
-    offsets = np.ma.compressed(abs(values.mean(axis=0)) / values.std(axis=0))
+def _is_scaled(source: GeneSource) -> bool:
+    """Notice genes that were given a mean of 0 or a standard deviation of 1."""
+    values = np.ma.masked_invalid(source.columns(evenly_spaced(source.shape[1], _PROBED_GENES)))
+    if len(values) < 2:
+        return False
+    spread = np.ma.masked_equal(values.std(axis=0, ddof=1), 0)
     # Noise around zero, or log ratios, would be off by about 1 / √n.
-    return bool(len(offsets) and np.median(offsets) < 0.05 / np.sqrt(len(values)))
+    return any(
+        len(offsets) and np.median(offsets) < 0.05 / np.sqrt(len(values))
+        for offsets in map(np.ma.compressed, (abs(values.mean(axis=0)) / spread, abs(spread - 1)))
+    )
 
 
 def _bulk_fits_logs(values: np.ndarray) -> bool:
-    """Tell logarithms with a few wild values from linear ones."""
-    non_zero = np.ma.compressed(values[values != 0])
-    small = len(non_zero) > 0 and np.quantile(non_zero, 0.8) < _USUAL_LARGEST_LOG
-    return bool(small and _skew(values) < _MOST_SKEW_OF_LOGS)
+    """Tell logarithms, even with a few wild values, from linear values, which are larger or skewed."""
+    if not len(values):
+        return False
+    low, middle, high = np.quantile(values, [0.1, 0.5, 0.9])
+    return bool(high < LARGEST_LOG and high + low - 2 * middle <= _MOST_SKEW_OF_LOGS * (high - low))
 
 
-def _may_be_ratios(values: np.ndarray, survey: Survey) -> bool:
-    """Notice positive values that are too skewed for logarithms, or lie around or under 1."""
-    return survey.mean < 1.3 or (survey.maximum > 8 * survey.mean and _skew(values) > _MOST_SKEW_OF_LOGS)
-
-
-def _skew(values: np.ndarray) -> float:
-    """Return the skew of the non-zero values' first, fifth and ninth deciles, from −1 to 1."""
-    low, middle, high = np.quantile(np.append(np.ma.compressed(values[values != 0]), 0), [0.1, 0.5, 0.9])
-    return float((high + low - 2 * middle) / (high - low)) if high > low else 0.0
+def _has_range_of_log2(survey: Survey) -> bool:
+    """Recognise log2 intensities, of arrays or of mass spectrometry, by a range that no other base gives."""
+    values = survey.non_zero
+    # Many zeros mean counts, whose range says nothing of the base.
+    if np.mean(survey.samples == 0) > 0.01 or not _bulk_fits_logs(values):
+        return False
+    middle, top = np.quantile(values, [0.5, 0.999])
+    # A scanner's brightest spot, 2¹⁶, is 11.1 in natural logs. Those of mass spectrometry centre on 13 to 22.
+    if middle > 13 or top >= 12:
+        return bool(3 <= middle <= 13 or middle >= 22)
+    # Without bright spots, only log10 of mass spectrometry lies as high, and it varies less within and between genes.
+    spread = np.ma.median(np.ma.masked_invalid(survey.samples).std(axis=0))
+    return bool(middle >= 7.5 and (spread >= 0.5 or values.std() >= 1.2))

@@ -25,4 +25,6 @@ def record_scale(adata: AnnData, scale: Scale) -> None:
 
 def read_recorded_scale(uns: Mapping[str, Any]) -> Mapping[str, Any] | None:
     """Return the `scale`, `minimum` and `maximum` that were noted, if any."""
-    return uns.get(_KEY)
+    record = uns.get(_KEY)
+    # Release 0.1.0 noted log2 for every `logcounts` assay, though Seurat's are natural logs. Those start at 0.
+    return None if record is not None and (record["scale"], record["minimum"]) == ("log2", 0) else record
