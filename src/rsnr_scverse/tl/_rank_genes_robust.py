@@ -7,6 +7,7 @@ import numpy as np
 from anndata import AnnData
 
 from .._checks import check_count
+from .._inputs.depth import check_depth
 from .._inputs.designs import plan_comparisons
 from .._inputs.expression import read_expression
 from .._inputs.labels import read_classes
@@ -31,7 +32,7 @@ def rank_genes_robust(
     layer: str | None = None,
     use_raw: bool = False,
     mask_var: str | np.ndarray | None = None,
-    scale: Literal["auto", "log2", "log1p", "linear"] = "auto",
+    scale: Literal["auto", "log2", "ln", "log10", "log1p", "linear"] = "auto",
     greedy: bool = True,
     paired_by: str | None = None,
     batch_key: str | None = None,
@@ -63,7 +64,9 @@ def rank_genes_robust(
     mask_var
         The genes to test, as booleans or the name of a boolean column of `var`.
     scale
-        The scale of the values, which only fold changes depend on. `"auto"` refuses raw counts of unequal depth.
+        The scale of the values, which only fold changes depend on. `"auto"` works it out from the values, and
+        refuses raw counts of unequal depth and a shift of nearly all genes between the classes. State the scale
+        to go on if that shift is real.
     greedy
         Put the greedy subset first in the ranks of RSNR, POS and GClust. It suits classification, but may
         hold genes without an effect.
@@ -127,6 +130,9 @@ def rank_genes_robust(
     expression = read_expression(
         adata, layer=layer, use_raw=use_raw, mask_var=mask_var, scale=scale, rows=rows, n_jobs=n_jobs
     )
+    blocks = paired_by or batch_key
+    batches = None if blocks is None else adata.obs[blocks].iloc[rows].factorize()[0]
+    check_depth(expression, labels.keep_rows(rows).codes, labels.names, batches)
 
     ranked, outliers = [], []
     for comparison in comparisons:
