@@ -15,6 +15,7 @@ import rsnr_scverse as rs
 PLOTS = sorted(rs.pl.__all__)
 VARIANTS = [
     ("enrichment", {"kind": "counts"}),
+    ("enrichment", {"kind": "significance"}),
     ("overlap", {"methods": ["robust_sam", "rsnr_mad", "wilcoxon"]}),
     ("ranking", {"method": "rsnr_mad", "n_genes": 1}),
 ]

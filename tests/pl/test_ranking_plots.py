@@ -3,6 +3,7 @@
 import anndata as ad
 import numpy as np
 import pytest
+from matplotlib.colors import to_hex
 from scipy import sparse, stats
 
 import rsnr_scverse as rs
@@ -133,10 +134,18 @@ def test_outliers(two, by, column):
 
 
 def test_enrichment(two):
-    table = rs.get.enrichment(two).query("overlap > 0")
-    ax = rs.pl.enrichment(two)
-    assert (row_names(ax), widths(ax)) == (list(table["term"]), list(-np.log10(table["pvals"])))
-    assert widths(rs.pl.enrichment(two, kind="counts")) == sorted(table["overlap"], reverse=True)
+    table = rs.get.enrichment(two).query("overlap > 0").sort_values(["direction", "pvals"], ascending=[False, True])
+    ax = rs.pl.enrichment(two, n_terms=50)
+    dots = ax.collections[-1]
+    assert row_names(ax) == list(table["term"])
+    np.testing.assert_allclose(dots.get_offsets()[:, 0], -np.log10(table["pvals_adj"]))
+    assert stats.spearmanr(dots.get_sizes(), table["overlap"]).statistic == pytest.approx(1)
+    colors = {key.get_label(): key.get_color() for key in ax.get_legend().legend_handles}
+    expected = table["direction"].map({"up": colors["higher in BCR/ABL"], "down": colors["lower in BCR/ABL"]})
+    assert [to_hex(color).upper() for color in dots.get_edgecolors()] == list(expected)
+    assert widths(rs.pl.enrichment(two, kind="significance", n_terms=50)) == list(-np.log10(table["pvals"]))
+    raised = table.query("direction == 'up'")["overlap"]
+    assert widths(rs.pl.enrichment(two, kind="counts", direction="up")) == sorted(raised, reverse=True)
 
 
 def test_enrichment_names_ids_by_their_description_under_each_collection(two, tmp_path):

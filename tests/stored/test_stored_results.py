@@ -26,6 +26,13 @@ def test_getters_give_what_they_gave(stored):
         pd.testing.assert_frame_equal(now[then.columns], then)
 
 
+def test_enrichment_of_schema_1_gains_its_direction():
+    stored = ad.read_h5ad(Path(__file__).with_name("schema_1.h5ad"))
+    assert set(rs.get.enrichment(stored)["direction"]) == {"both"}
+    stored.uns["enrich"]["params"]["direction"] = "down"
+    assert set(rs.get.enrichment(stored)["direction"]) == {"down"}
+
+
 @pytest.mark.parametrize("panel", ["ensemble", "svm", "svm_rbf", "knn", "lda", "nb"])
 def test_panels_predict_what_they_predicted(stored, panel):
     rs.tl.predict(stored, stored, key=panel, key_added="now")

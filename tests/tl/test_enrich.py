@@ -1,14 +1,17 @@
 import warnings
+from contextlib import nullcontext
 
 import anndata as ad
 import numpy as np
 import pandas as pd
 import pytest
+import scanpy as sc
 from mygene_server import gene, serve
 from scipy import stats
 from support import microarray, run_r, shared_path
 
 import rsnr_scverse as rs
+from rsnr_scverse._results.ranking import StoredRanking
 
 GENES = [f"G{i}" for i in range(60)]
 SETS = {"up": GENES[:5], "down": GENES[5:10], "mixed/both": GENES[3:20], "none": GENES[40:]}
@@ -94,6 +97,10 @@ def test_colon_kegg_table_equals_r_and_scipy(colon_kegg, tmp_path):
 
 
 def test_significant_genes_by_direction(tested):
+    apart = enriched(tested, pval_cutoff=1e-4).set_index("direction", append=True)
+    assert apart["overlap"].unstack().loc[["up", "down"], ["up", "down"]].to_numpy().tolist() == [[5, 0], [0, 5]]
+    assert apart.loc[("up", "up"), "pvals"] == pytest.approx(stats.hypergeom.sf(4, 60, 5, 5))
+    np.testing.assert_allclose(apart["pvals_adj"], stats.false_discovery_control(apart["pvals"]))
     overlaps = {
         direction: enriched(tested, pval_cutoff=1e-4, direction=direction).loc[["up", "down"], "overlap"].tolist()
         for direction in ("both", "up", "down")
@@ -109,16 +116,19 @@ def test_top_genes_go_by_score_and_not_by_the_greedy_subset():
     rs.tl.rank_genes_robust(adata, "label", methods="rsnr_mad", n_perms=0)
     strongest = set(adata.var["rsnr_mad_score"].abs().nlargest(3).index)
     assert strongest != set(adata.var["rsnr_mad_rank"].nsmallest(3).index)
-    assert set(enriched(adata, {"all": GENES}, n_genes=3)["genes"].item().split(";")) == strongest
+    assert set(enriched(adata, {"all": GENES}, n_genes=3, direction="both")["genes"].item().split(";")) == strongest
 
 
 def test_background_is_the_tested_genes():
     adata = shifted()
     rs.tl.rank_genes_robust(adata, "label", methods="t_test", mask_var=np.arange(60) < 45)
     for options in ({"n_genes": 5}, {"genes": GENES[:5]}):
-        assert enriched(adata, **options).loc["none", ["set_size", "n_background"]].tolist() == [5, 45]
+        assert enriched(adata, direction="both", **options).loc["none", ["set_size", "n_background"]].tolist() == [
+            5,
+            45,
+        ]
     assert set(enriched(adata, n_genes=5, background="annotated")["n_background"]) == {25}
-    assert list(enriched(adata, n_genes=5, min_size=6, max_size=17).index) == ["mixed/both"]
+    assert list(enriched(adata, n_genes=5, min_size=6, max_size=17).index) == ["mixed/both"] * 2
 
 
 def test_symbols_of_raw_genes_that_var_has_lost():
@@ -127,14 +137,16 @@ def test_symbols_of_raw_genes_that_var_has_lost():
     adata.raw = adata
     adata = adata[:, 30:].copy()
     rs.tl.rank_genes_robust(adata, "label", methods="t_test", use_raw=True)
-    table = enriched(adata, {"up": ["xG0", "xG1"]}, n_genes=10, gene_symbols="symbol")
+    table = enriched(adata, {"up": ["xG0", "xG1"]}, n_genes=10, gene_symbols="symbol", direction="up")
     assert table.loc["up", ["overlap", "n_background"]].tolist() == [2, 60]
 
 
 def test_each_of_several_groups_is_tested():
     adata = shifted(("a", "b", "c"))
     rs.tl.rank_genes_robust(adata, "label", methods="t_test")
-    assert enriched(adata, n_genes=10)["group"].tolist() == list(np.repeat(["a", "b", "c"], 4))
+    table = enriched(adata, n_genes=10)
+    assert table["group"].tolist() == list(np.repeat(["a", "b", "c"], 8))
+    assert table["direction"].tolist() == list(np.repeat(["up", "down"], 4)) * 3
     with pytest.warns(UserWarning, match="No gene to test .* for 'a', 'b'"):
         assert set(enriched(adata, pval_cutoff=1e-7)["group"]) == {"c"}
 
@@ -174,9 +186,9 @@ def test_sets_from_the_service(adata):
         options = {"genes": ["0_at", "30_at", "1_at"], "min_size": 1, "url": server.url, "cache": False}
         table = enriched(adata, ["kegg", "go_bp", "go_cc", "go_mf"], **options)
         enriched(adata, {"local": ["0_at"]}, **options)
-        assert len(server.requests) == 8
+        assert len(server.requests) == 5
         server.documents = documents[2:20]
-        with pytest.raises(ValueError, match="no 'kegg' annotation"):
+        with pytest.raises(ValueError, match="no 'kegg' annotation"), pytest.warns(UserWarning, match="24 of 60 IDs"):
             enriched(adata, "kegg", **options)
     assert table[["source", "description", "genes", "set_size"]].T.to_dict("list") == {
         "hsa04110": ["kegg", "Cell cycle", "S0;S1", 3],
@@ -237,7 +249,7 @@ def test_result_survives_h5ad_and_zarr_and_is_filtered(adata, tmp_path):
     for loaded in (ad.read_h5ad(tmp_path / "a.h5ad"), ad.read_zarr(tmp_path / "a.zarr")):
         assert rs.get.enrichment(loaded, key="sets").to_dict() == rs.get.enrichment(adata, key="sets").to_dict()
     kept = rs.get.enrichment(loaded, key="sets", group="b/c", source="custom", pval_cutoff=0.05)
-    assert set(kept["term"]) == {"up", "down", "mixed/both"}
+    assert sorted(zip(kept["term"], kept["direction"], strict=True)) == [("down", "down"), ("up", "up")]
     with pytest.raises(KeyError, match="enrich"):
         rs.get.enrichment(adata)
 
@@ -248,4 +260,84 @@ def test_stale_result_is_noticed(adata):
     adata.obs["label"] = adata.obs["label"].cat.rename_categories(["x", "y"])
     for changed in (subset, adata):
         with pytest.warns(UserWarning, match="when rs.tl.enrich ran.*Run it again"):
-            assert len(rs.get.enrichment(changed)) == len(SETS)
+            assert len(rs.get.enrichment(changed)) == 2 * len(SETS)
+
+
+def test_a_replaced_ranking_is_noticed(tested):
+    rs.tl.enrich(tested, SETS)
+    rs.tl.rank_genes_robust(tested, "label", methods="t_test")
+    before = rs.get.enrichment(tested)
+    rs.tl.rank_genes_robust(tested, "label", methods="wilcoxon")
+    with pytest.warns(UserWarning, match="ranking in .*'rank_genes_robust'.* has been replaced"):
+        pd.testing.assert_frame_equal(rs.get.enrichment(tested), before)
+
+
+def test_id_type_reaches_the_service_and_lost_ids_are_counted():
+    adata = shifted()
+    adata.var_names = [str(i) for i in range(1, 61)]
+    documents = [gene(i, f"S{i}", pathway={"kegg": {"id": f"hsa{i % 2}", "name": "set"}}) for i in range(1, 19)]
+    with serve(documents) as server, pytest.warns(UserWarning, match="did not map 42 of 60 IDs"):
+        table = enriched(adata, "kegg", genes=["1", "3", "50"], id_type="entrez", url=server.url, cache=False)
+    assert table.loc["hsa1", ["overlap", "n_query", "n_background"]].tolist() == [2, 2, 18]
+
+
+def test_untested_genes_are_in_no_query_background_or_gsea_list():
+    adata = shifted(("a", "b", "c"))
+    rs.tl.rank_genes_robust(adata, "label", methods="t_test")
+    table = adata.uns["rank_genes_robust"]["table"]
+    untested = table["names"].isin(GENES[50:]) | (table["names"].isin(GENES[:2]) & (table["group"] == "c"))
+    for column in ("signed_scores", "pvals", "pvals_adj", "rank"):
+        table[column] = table[column].mask(untested)
+    result = enriched(adata, {"all": GENES}, n_genes=48, direction="both")
+    assert result[["n_background", "set_size", "n_query"]].to_numpy().tolist() == [[50, 50, 48]] * 2 + [[48] * 3]
+    with pytest.warns(UserWarning, match="not tested: 'G55'"):
+        assert enriched(adata, genes=["G3", "G55"]).loc["none", ["n_query", "n_background"]].tolist() == [1, 50]
+    assert set(rs.get.gsea_ranks(adata, group="c").index) == set(GENES[2:50])
+
+
+def test_without_a_ranking_the_background_is_the_genes_that_vary():
+    adata = shifted()
+    adata.X[:, 55:] = [0, 7, np.nan, 0, 3]
+    adata.X[0, 58:] = np.nan, 0
+    assert set(enriched(adata, genes=GENES[:5])["n_background"]) == {56}
+
+
+def test_a_joint_test_has_no_direction(tested, monkeypatch):
+    monkeypatch.setattr(StoredRanking, "directed", False, raising=False)
+    assert enriched(tested)["direction"].tolist() == ["both"] * 4
+    with pytest.raises(ValueError, match="joint test"):
+        enriched(tested, direction="up")
+
+
+@pytest.mark.parametrize("masked", [False, True])
+@pytest.mark.parametrize("form", ["whole", "cut", "filtered"])
+def test_scanpys_rankings(form, masked):
+    adata, key = shifted(), "rank_genes_groups"
+    adata.X[:, 40] = 0
+    mask = np.arange(60) < 50 if masked and form != "cut" else None
+    sc.tl.rank_genes_groups(adata, "label", method="wilcoxon", n_genes=8 if form == "cut" else None, mask_var=mask)
+    if form == "filtered":
+        sc.tl.filter_rank_genes_groups(adata, min_fold_change=3, max_out_group_fraction=1.1)
+        key += "_filtered"
+    listed = sc.get.rank_genes_groups_df(adata, "b/c", key=key).dropna().query("names != 'G40'")
+    n_tested = 59 if mask is None else 49
+    row = enriched(adata, key=key, group="b/c", pval_cutoff=0.002).iloc[0]
+    assert [row.name, *row[["direction", "n_query", "n_background"]]] == ["up", "up", 5, n_tested]
+    assert row["pvals"] == pytest.approx(stats.hypergeom.sf(4, n_tested, 5, 5))
+    assert set(enriched(adata, key=key, genes=GENES[:3])["n_background"]) == {n_tested}
+    with nullcontext() if form == "whole" else pytest.warns(UserWarning, match="filtered or cut short"):
+        ranks = rs.get.gsea_ranks(adata, key=key, group="b/c")
+    assert ranks.to_dict() == pytest.approx(dict(zip(listed["names"], listed["scores"], strict=True)))
+    with pytest.raises(KeyError, match="key='rank_genes_groups'"):
+        enriched(adata)
+
+
+def test_real_cell_types_lead_with_what_is_raised_in_them():
+    adata = ad.read_h5ad(shared_path("singlecell/pbmc_facs.h5ad"))[::4].copy()
+    sc.pp.normalize_total(adata)
+    sc.pp.log1p(adata)
+    rs.tl.rank_genes_robust(adata, "label", methods="wilcoxon", n_perms=0)
+    table = enriched(adata, shared_path("genesets/KEGG_2021_Human.enrichr.gmt"), n_genes=200, gene_symbols="symbol")
+    best = table.loc["B cell receptor signaling pathway"].sort_values("pvals").drop_duplicates("direction")
+    assert best.set_index("direction")["group"]["up"] == "B cell"
+    assert set(table.drop_duplicates("group")["direction"]) == {"up"}

@@ -2,7 +2,6 @@
 
 import pandas as pd
 
-from .._inference.fdr import benjamini_hochberg
 from .._inference.hypergeometric import over_representation
 
 
@@ -17,8 +16,6 @@ def score_sets(sets: pd.DataFrame, query: pd.Series, n_background: int) -> pd.Da
     return table.assign(
         fold_enrichment=overlap * n_background / (set_size * len(query)),
         pvals=pvals,
-        # Sets without a hit count too: leaving them out would choose the tests by their outcome.
-        pvals_adj=benjamini_hochberg(pvals),
         genes=spellings.agg(";".join).reindex(table.index, fill_value=""),
         n_query=len(query),
         n_background=n_background,

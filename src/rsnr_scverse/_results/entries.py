@@ -11,7 +11,7 @@ from anndata import AnnData
 
 from .._checks import listed
 
-SCHEMA = 1
+SCHEMA = 2
 VERSION = version("rsnr-scverse")
 
 Entry = Mapping[str, Any]
@@ -83,6 +83,11 @@ def check_target(adata: AnnData, name: object, *, copy: bool) -> str:
     """Return a result's name, after checking that h5ad can store it and that `adata` can take it."""
     if not isinstance(adata, AnnData):
         raise TypeError(f"adata must be an AnnData, not {type(adata).__name__}. rs.io.read makes one from a file.")
+    if not (isinstance(adata.obs, pd.DataFrame) and isinstance(adata.var, pd.DataFrame)):
+        raise TypeError(
+            "adata.obs and adata.var must be in memory, but read_lazy leaves them on disk. Load them with "
+            "adata.obs, adata.var = adata.obs.to_memory(), adata.var.to_memory(). The matrix can stay where it is."
+        )
     if not isinstance(name, str) or not name.strip(".") or "/" in name or "\\" in name:
         raise ValueError(f"key_added must be a name without slashes, which h5ad cannot store, not {name!r}.")
     if adata.isbacked and (copy or adata.is_view):

@@ -58,10 +58,10 @@ class Changes:
             if then - now and now - then:
                 self.add(f"the labels in obs[{groupby!r}] have changed")
 
-    def report(self, key: str, tool: str) -> None:
+    def report(self, key: str, tool: str, package: str = "rs") -> None:
         """Warn if anything has changed."""
         if self._found:
             warn(
-                f"adata.uns[{key!r}] describes the data as they were when rs.tl.{tool} ran, but "
+                f"adata.uns[{key!r}] describes the data as they were when {package}.tl.{tool} ran, but "
                 f"{' and '.join(self._found)}. Run it again for the present data."
             )

@@ -12,6 +12,7 @@ def enrichment(
     *,
     group: str | None = None,
     source: str | None = None,
+    direction: str | None = None,
     pval_cutoff: float | None = None,
     key: str = "enrich",
 ) -> pd.DataFrame:
@@ -25,6 +26,8 @@ def enrichment(
         Keep the rows of one class.
     source
         Keep the rows of one collection, such as ``"go_bp"``.
+    direction
+        Keep the sets tested with the genes that are ``"up"`` in the group, or ``"down"``.
     pval_cutoff
         Keep the sets whose adjusted p-value is below this.
     key
@@ -32,10 +35,11 @@ def enrichment(
 
     Returns
     -------
-    A row per group, collection and gene set, by rising p-value within a group: `term`, `description`,
-    `overlap`, `set_size` (within the background), `fold_enrichment`, `pvals`, `pvals_adj`, `genes` (joined by
-    ``;``), `n_query`, `n_background`, `source`, `group` and `reference`. The last two are empty where the
-    genes did not come from a ranking.
+    A row per group, collection, direction and gene set: `term`, `description`, `overlap`, `set_size` (within
+    the background), `fold_enrichment`, `pvals`, `pvals_adj`, `genes` (joined by ``;``), `n_query`,
+    `n_background`, `source`, `group`, `reference` and `direction` (``"up"``, ``"down"``, or ``"both"`` where the
+    genes were not split). `group` and `reference` are empty where the genes did not come from a ranking.
+    A group's rows go by rising p-value; those of a class set against the rest begin with the raised sets.
 
     Examples
     --------
@@ -47,7 +51,7 @@ def enrichment(
     [['first', 10], ['last', 0]]
     """
     table = read_enrichment(adata, key)
-    for column, value in {"group": group, "source": source}.items():
+    for column, value in {"group": group, "source": source, "direction": direction}.items():
         if value is not None:
             check_choice(str(value), table[column].unique(), column)
             table = table[table[column] == str(value)]

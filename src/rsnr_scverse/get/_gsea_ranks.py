@@ -6,7 +6,8 @@ from anndata import AnnData
 from .._checks import listed
 from .._genes.identifiers import matching_form
 from .._genes.naming import gene_ids
-from .._results.ranking import StoredRanking
+from .._inputs.ranked_genes import read_ranked_genes
+from .._warn import warn
 
 
 def gsea_ranks(
@@ -20,13 +21,14 @@ def gsea_ranks(
 ) -> pd.Series | pd.DataFrame:
     """Return one signed, finite score per gene, for `gseapy.prerank` or decoupler.
 
-    Positive is higher in the group; POS is given as sign(effect) × (1 − POS). Features without an ID are left
-    out, and of several probes of one gene the one with the largest absolute score stands for it.
+    Positive is higher in the group; POS is given as sign(effect) × (1 − POS). A joint test has only positive
+    scores. Untested genes and features without an ID are left out.
+    Of several probes of one gene the one with the largest absolute score stands for it.
 
     Parameters
     ----------
     adata
-        Holds a result of :func:`~rsnr_scverse.tl.rank_genes_robust`.
+        Holds a result of :func:`~rsnr_scverse.tl.rank_genes_robust` or of scanpy's `rank_genes_groups`.
     method
         One of the methods that were run; by default the first.
     group
@@ -36,7 +38,7 @@ def gsea_ranks(
     wide
         Return a frame of groups × genes, as decoupler takes it.
     key
-        Where in `uns` the ranking is.
+        Where in `uns` the ranking is. scanpy's is under ``"rank_genes_groups"``.
 
     Returns
     -------
@@ -50,10 +52,16 @@ def gsea_ranks(
     >>> rs.get.gsea_ranks(adata).is_monotonic_decreasing
     True
     """
-    table = StoredRanking(adata, key).by_strength(method, group)
+    ranking = read_ranked_genes(adata, key, method, group)
+    table = ranking.table
     groups = table["group"].unique()
     if len(groups) > 1 and not wide:
         raise ValueError(f"The ranking has the groups {listed(groups)}. Pass one as group, or wide=True.")
+    if len(table) < (n_tested := sum(map(len, ranking.tested.values()))):
+        warn(
+            f"adata.uns[{key!r}] was filtered or cut short, and has only {len(table):,} of {n_tested:,} scores. GSEA "
+            "compares a set with all other genes, so pass the key of a whole ranking, or use rs.tl.enrich."
+        )
     ids = gene_ids(adata, pd.Index(table["names"].unique()), gene_symbols)
     spelling = ids.groupby(matching_form(ids)).transform("first")
     table = table.assign(gene=table["names"].map(spelling)).dropna(subset="gene")

@@ -7,16 +7,18 @@ import pandas as pd
 from anndata import AnnData
 
 from .._checks import check_choice, check_count, listed
-from .._genes.gene_sets import GeneSets, source_name
+from .._genes.gene_sets import GeneSets, is_from_service, source_name
 from .._genes.identifiers import matching_form
 from .._genes.naming import gene_ids
 from .._genes.over_representation import score_sets
 from .._genes.service import GeneService
+from .._inference.fdr import benjamini_hochberg
+from .._inputs.ranked_genes import read_ranked_genes, varying_genes
 from .._results.enrichment import ENRICHMENT, write_enrichment
-from .._results.ranking import RANKING, StoredRanking
+from .._results.ranking import RANKING
 from .._warn import warn
-from ._enrich_query import Query, given_query, ranked_queries
-from ._enrich_sets import match_sets
+from ._enrich_query import DIRECTIONS, Query, given_query, ranked_queries
+from ._enrich_sets import look_up_genes, match_local_sets, match_service_sets
 
 
 def enrich(
@@ -28,11 +30,12 @@ def enrich(
     group: str | None = None,
     n_genes: int | None = None,
     pval_cutoff: float = 0.05,
-    direction: str = "both",
+    direction: str = "separate",
     gene_symbols: str | None = None,
     background: str = "tested",
     min_size: int = 2,
     max_size: int | None = None,
+    id_type: str = "auto",
     species: str | int = "human",
     url: str | None = None,
     cache: bool | str | PathLike[str] = True,
@@ -43,14 +46,16 @@ def enrich(
 ) -> AnnData | None:
     """Test which gene sets hold more of the selected genes than chance would put there.
 
-    The test is the one-sided hypergeometric test, adjusted by Benjamini–Hochberg within each group and
-    collection. Several probes of one gene count once, features without an ID not at all, and IDs match
+    Raised and lowered genes are tested apart, by the one-sided hypergeometric test. Benjamini–Hochberg adjusts
+    over both directions within each group and collection.
+    Several probes of one gene count once, features without an ID not at all, and IDs match
     regardless of case.
 
     Parameters
     ----------
     adata
-        Holds a result of :func:`~rsnr_scverse.tl.rank_genes_robust`, unless `genes` is given.
+        Holds a result of :func:`~rsnr_scverse.tl.rank_genes_robust` or of scanpy's `rank_genes_groups`, unless
+        `genes` is given.
     gene_sets
         ``"kegg"``, ``"go_bp"``, ``"go_cc"`` or ``"go_mf"``, which are fetched from MyGene.info; or, offline,
         a GMT file, a mapping of names to genes, or a frame with the columns `source` and `target`.
@@ -63,22 +68,24 @@ def enrich(
     group
         The class whose genes to use; by default each in turn.
     n_genes
-        Take this many features, by falling absolute score, instead of the significant ones.
+        Take this many features in each direction, by falling absolute score, instead of the significant ones.
     pval_cutoff
         Genes with an adjusted p-value below this are significant.
     direction
-        Take genes that are ``"up"`` in the group, ``"down"``, or ``"both"``.
+        ``"separate"`` tests the genes that are higher in the group, and those that are lower, each on their own.
+        ``"up"`` and ``"down"`` test one of these lists, and ``"both"`` pools them. Given `genes` and joint tests
+        have no direction.
     gene_symbols
         Column of `var` with the IDs to use instead of `var_names`.
     background
-        ``"tested"`` is every gene of the ranking (without a ranking, of `adata`); ``"annotated"`` keeps those
-        that are in some set of the collection.
+        ``"tested"`` is every gene that the ranking could test (without a ranking, every gene that varies);
+        ``"annotated"`` keeps those that are in some set of the collection.
     min_size, max_size
         Test only sets with this many genes in the background.
-    species, url, cache, timeout
+    id_type, species, url, cache, timeout
         For MyGene.info, as in :func:`~rsnr_scverse.pp.annotate_genes`.
     key
-        Where in `uns` the ranking is.
+        Where in `uns` the ranking is. scanpy's is under ``"rank_genes_groups"``.
     key_added
         Where in `uns` to write, instead of ``"enrich"``.
     copy
@@ -97,13 +104,13 @@ def enrich(
     >>> adata = rs.datasets.all_bcrabl()
     >>> rs.tl.rank_genes_robust(adata, "label", n_perms=0)
     >>> rs.tl.enrich(adata, {"ABL1 probes": ["1635_at", "1636_g_at", "39730_at"]}, n_genes=20)
-    >>> rs.get.enrichment(adata)["overlap"].tolist()
-    [3]
+    >>> rs.get.enrichment(adata)[["direction", "overlap"]].to_numpy().tolist()
+    [['up', 3], ['down', 0]]
     """
     result_key = ENRICHMENT.claim(adata, key_added, copy=copy)
     service = GeneService(species, url, cache, timeout)
     sources = _name_sources(gene_sets)
-    check_choice(direction, ("both", "up", "down"), "direction")
+    check_choice(direction, DIRECTIONS, "direction")
     check_choice(background, ("tested", "annotated"), "background")
     check_count(min_size, "min_size", 1)
     sizes = (min_size, float("inf") if max_size is None else check_count(max_size, "max_size", min_size))
@@ -114,32 +121,40 @@ def enrich(
 
     params: dict[str, object] = {"gene_sets": list(sources), "background": background}
     if genes is None:
-        stored = StoredRanking(adata, key)
-        table = stored.by_strength(method, group)
-        tested = pd.Index(table["names"].unique())
+        ranking = read_ranked_genes(adata, key, method, group)
+        tested = ranking.all_tested
         top = None if n_genes is None else check_count(n_genes, "n_genes", 1)
-        queries = ranked_queries(table, top, pval_cutoff, direction)
-        params |= {"method": str(table["method"].iloc[0]), "direction": direction, "key": key}
-        params["groupby"] = stored.params["groupby"]
+        queries = ranked_queries(ranking, top, pval_cutoff, direction)
+        params |= {"method": str(ranking.table["method"].iloc[0]), "direction": direction, "key": key}
+        params["groupby"] = ranking.groupby
         params |= {"pval_cutoff": pval_cutoff} if top is None else {"n_genes": top}
     else:
-        if n_genes is not None or direction != "both":
+        if n_genes is not None or direction in ("up", "down"):
             raise ValueError("n_genes and direction choose from the ranking. Leave them out, or leave out genes.")
-        tested = adata.var_names
         if key in adata.uns or (key, method, group) != (RANKING.default_key, None, None):
-            tested = pd.Index(StoredRanking(adata, key).by_rank(method, group)["names"].unique())
+            tested = read_ranked_genes(adata, key, method, group).all_tested
+            params["key"] = key
+        else:
+            tested = varying_genes(adata)
         queries = [given_query(adata, genes, tested, gene_symbols)]
         params["genes"] = genes if isinstance(genes, str) else "list"
     params |= {"gene_symbols": gene_symbols, "min_size": min_size, "max_size": max_size}
 
     ids = gene_ids(adata, tested, gene_symbols)
+    found = look_up_genes(ids, id_type, service) if any(map(is_from_service, sources.values())) else pd.DataFrame()
     tables = []
     for name, source in sources.items():
-        sets, spellings = match_sets(adata, source, ids, service)
+        if is_from_service(source):
+            sets, spellings = match_service_sets(name, found, service)
+        else:
+            sets, spellings = match_local_sets(adata, source, ids)
         if background == "annotated":
             spellings = spellings[matching_form(spellings).isin(sets["gene"])]
         tables.append(_test_collection(name, sets, spellings, queries, sizes))
-    table = pd.concat(tables).sort_values(["order", "pvals", "term"]).drop(columns="order")
+    table = pd.concat(tables)
+    # Set against all the others, a class is known by what is raised in it.
+    table["later"] = (table["reference"] == "rest") & (table["direction"] == "down")
+    table = table.sort_values(["order", "later", "pvals", "term"]).drop(columns=["order", "later"])
     return write_enrichment(adata, result_key, params, table, copy=copy)
 
 
@@ -154,23 +169,32 @@ def _name_sources(gene_sets: GeneSets | Sequence[str | PathLike[str]]) -> dict[s
 def _test_collection(
     name: str, sets: pd.DataFrame, spellings: pd.Series, queries: list[Query], sizes: tuple[int, float]
 ) -> pd.DataFrame:
-    sets = sets[sets.groupby("term")["gene"].transform("size").between(*sizes)]
-    if sets.empty:
+    tables, skipped, any_fits = [], [], False
+    for order, query in enumerate(queries):
+        genes = matching_form(spellings[spellings.index.isin(query.tested)])
+        own = sets[sets["gene"].isin(genes)]
+        own = own[own.groupby("term")["gene"].transform("size").between(*sizes)]
+        any_fits |= not own.empty
+        sides = []
+        for side, features in query.chosen.items():
+            chosen = genes.reindex(features).dropna().drop_duplicates()
+            if len(chosen) and len(own):
+                table = score_sets(own, spellings[chosen.index].set_axis(chosen.to_numpy()), genes.nunique())
+                sides.append(table.assign(source=name, group=query.group, reference=query.reference, direction=side))
+        if not sides:
+            skipped.append(query.group)
+            continue
+        table = pd.concat(sides)
+        # Sets without a hit count too: leaving them out would choose the tests by their outcome.
+        table.insert(table.columns.get_loc("pvals") + 1, "pvals_adj", benjamini_hochberg(table["pvals"].to_numpy()))
+        tables.append(table.assign(order=order))
+    if not any_fits:
         raise ValueError(
             f"No set of {name!r} has between {sizes[0]} and {sizes[1]} of the tested genes. "
             "Change min_size or max_size."
         )
-    genes = matching_form(spellings)
-    tables, skipped = [], []
-    for order, query in enumerate(queries):
-        chosen = genes.reindex(query.chosen).dropna().drop_duplicates()
-        if chosen.empty:
-            skipped.append(query.group)
-            continue
-        table = score_sets(sets, spellings[chosen.index].set_axis(chosen.to_numpy()), genes.nunique())
-        tables.append(table.assign(source=name, group=query.group, reference=query.reference, order=order))
     if not tables:
-        features = [feature for query in queries for feature in query.chosen]
+        features = pd.Index([feature for query in queries for side in query.chosen.values() for feature in side])
         raise ValueError(
             f"No selected feature ({listed(features, 5)}) has a gene in the background of {name!r}. "
             "Select more with n_genes, or annotate more with pp.annotate_genes."

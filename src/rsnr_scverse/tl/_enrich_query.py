@@ -9,34 +9,43 @@ from anndata import AnnData
 from .._checks import listed, read_column
 from .._genes.identifiers import clean_ids, matching_form
 from .._genes.naming import gene_ids
+from .._inputs.ranked_genes import RankedGenes
 from .._warn import warn
+
+DIRECTIONS = {"separate": ("up", "down"), "up": ("up",), "down": ("down",), "both": ("both",)}
 
 
 @dataclass(frozen=True)
 class Query:
-    """Names of the chosen features, best first, and the contrast that they come from."""
+    """For each direction the chosen features, best first; those they were chosen from; and their contrast."""
 
-    chosen: pd.Index
+    chosen: dict[str, pd.Index]
+    tested: pd.Index
     group: str = ""
     reference: str = ""
 
 
-def ranked_queries(ranking: pd.DataFrame, n_genes: int | None, pval_cutoff: float, direction: str) -> list[Query]:
-    """Take each group's top genes, or its significant ones, from a ranking in order of strength."""
-    if n_genes is None and ranking["pvals_adj"].isna().all():
+def ranked_queries(ranking: RankedGenes, n_genes: int | None, pval_cutoff: float, direction: str) -> list[Query]:
+    """Take each group's top genes, or its significant ones, in each direction."""
+    if n_genes is None and ranking.table["pvals_adj"].isna().all():
         raise ValueError(
-            f"The ranking by {ranking['method'].iloc[0]} has no p-values. Pass n_genes to take the top genes."
+            f"The ranking by {ranking.table['method'].iloc[0]} has no p-values. Pass n_genes to take the top genes."
         )
+    if not ranking.directed and direction in ("up", "down"):
+        raise ValueError(f"The ranking is a joint test, so no gene is {direction!r} in it. Leave out direction.")
     queries = []
-    for group, rows in ranking.groupby("group", sort=False, observed=True):
-        if n_genes is not None and n_genes > len(rows):
-            raise ValueError(f"n_genes={n_genes:,} is more than the {len(rows):,} genes that were tested.")
-        scores = rows["signed_scores"]
-        chosen = rows[{"both": scores != 0, "up": scores > 0, "down": scores < 0}[direction]]
-        chosen = chosen[chosen["pvals_adj"] < pval_cutoff] if n_genes is None else chosen.head(n_genes)
+    for group, rows in ranking.table.groupby("group", sort=False, observed=True):
+        tested = ranking.tested[str(group)]
+        if n_genes is not None and n_genes > len(tested):
+            raise ValueError(f"n_genes={n_genes:,} is more than the {len(tested):,} genes that were tested.")
         reference = str(rows["reference"].iloc[0])
-        queries.append(Query(pd.Index(chosen["names"]), str(group), reference))
-    if all(query.chosen.empty for query in queries):
+        rows = rows[rows["pvals_adj"] < pval_cutoff] if n_genes is None else rows
+        scores = rows["signed_scores"]
+        sides = {"both": scores != 0, "up": scores > 0, "down": scores < 0}
+        wanted = DIRECTIONS[direction if ranking.directed else "both"]
+        chosen = {side: pd.Index(rows["names"][sides[side]])[:n_genes] for side in wanted}
+        queries.append(Query(chosen, tested, str(group), reference))
+    if all(features.empty for query in queries for features in query.chosen.values()):
         remedy = f"has an adjusted p-value below {pval_cutoff}. Pass n_genes to take the top genes"
         raise ValueError(
             f"With direction={direction!r}, no gene "
@@ -64,4 +73,4 @@ def given_query(adata: AnnData, genes: str | Iterable[str], tested: pd.Index, ge
         )
     if len(absent):
         warn(f"Left out {len(absent):,} genes that were not tested: {listed(absent, 5)}.")
-    return Query(pd.Index(features.dropna()))
+    return Query({"both": pd.Index(features.dropna())}, tested)

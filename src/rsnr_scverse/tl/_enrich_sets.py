@@ -5,7 +5,7 @@ from anndata import AnnData
 
 from .._checks import listed
 from .._genes.annotation import annotate
-from .._genes.gene_sets import GeneSets, is_from_service, local_sets, service_sets
+from .._genes.gene_sets import GeneSets, local_sets, service_sets
 from .._genes.identifiers import clean_ids, id_type_of, matching_form
 from .._genes.service import GeneService
 from .._warn import warn
@@ -14,15 +14,29 @@ from .._warn import warn
 DOUBTFUL_SHARE = 0.05
 
 
-def match_sets(
-    adata: AnnData, source: GeneSets, ids: pd.Series, service: GeneService
-) -> tuple[pd.DataFrame, pd.Series]:
+def look_up_genes(ids: pd.Series, id_type: str, service: GeneService) -> pd.DataFrame:
+    """Return the `gene` and `entrez` of each feature that MyGene.info maps to one gene, and count the others."""
+    answers = annotate(ids, id_type, service)
+    found = answers.query("annotation == 'found'")
+    found = found.assign(gene=found["symbol"].where(found["symbol"].notna(), found["entrez"])).dropna(subset="gene")
+    lost = ~ids.index.isin(found.index)
+    if lost.any():
+        n_ambiguous = ids[answers["annotation"] == "ambiguous"].nunique()
+        warn(
+            f"MyGene.info did not map {ids[lost].nunique():,} of {ids.nunique():,} IDs to one gene ({n_ambiguous:,} of "
+            f"them fit several), so they are in neither query nor background: {listed(ids[lost].unique(), 5)}. If "
+            "that is more than expected, check species= and id_type=, or pass other IDs as gene_symbols=."
+        )
+    return found[["gene", "entrez"]]
+
+
+def match_service_sets(collection: str, found: pd.DataFrame, service: GeneService) -> tuple[pd.DataFrame, pd.Series]:
+    """Return the sets of the genes found, and each feature's gene as the table is to spell it."""
+    return service_sets(collection, found.set_index("gene")["entrez"].dropna(), service), found["gene"]
+
+
+def match_local_sets(adata: AnnData, source: GeneSets, ids: pd.Series) -> tuple[pd.DataFrame, pd.Series]:
     """Return the sets, cut to the measured genes, and each feature's gene as the table is to spell it."""
-    if is_from_service(source):
-        found = annotate(ids, "auto", service).query("annotation == 'found'")
-        genes = found["symbol"].where(found["symbol"].notna(), found["entrez"]).dropna()
-        entrez = pd.Series(found.loc[genes.index, "entrez"].to_numpy(), index=genes.to_numpy()).dropna()
-        return service_sets(str(source), entrez, service), genes
     sets = local_sets(source)
     measured, members = set(matching_form(ids)), set(sets["gene"])
     n_shared = len(measured & members)
