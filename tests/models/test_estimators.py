@@ -27,7 +27,7 @@ def chosen(adata, method, n_genes):
 @pytest.mark.parametrize("method", ["rsnr_mad", "pos", "robust_sam", "wilcoxon", "mrmr"])
 def test_selector_keeps_the_top_of_the_ranking(method):
     adata = cohort(effect=1, missing=0.03)
-    rs.tl.rank_genes_robust(adata, "label", methods=[method], n_perms=0)
+    rs.tl.rank_genes_robust(adata, "label", methods=[method], n_perms=0, scale="log2")
     expected = rs.get.ranking(adata, n_genes=10)["names"].tolist()
     selector = rs.RobustSelector(method, 10).set_output(transform="pandas").fit(adata.to_df(), adata.obs["label"])
     assert adata.var_names[selector.genes_].tolist() == expected

@@ -31,7 +31,7 @@ def refusal(adata, groupby="label", **options):
 
 
 def follow(message, adata):
-    exec(re.search(r"adata\.X = .*?\)(?=[.,] [Ia])", message)[0], {"adata": adata, "np": np})
+    exec(re.search(r"adata\.X = .*?[)\]](?=\. If|, and)", message)[0], {"adata": adata, "np": np})
 
 
 @pytest.mark.parametrize("base", [2, np.e, 10])
@@ -116,6 +116,19 @@ def test_real_cells_run_once_they_are_normalised():
         assert n_significant(adata) > 200
 
 
+def test_normalised_cells_run_even_with_few_zeros():
+    adata = ad.read_h5ad(shared_path("singlecell/glioblastoma_panobinostat.h5ad"))
+    adata.X = sc.pp.log1p(sc.pp.normalize_total(adata, inplace=False)["X"])
+    assert n_significant(adata, "sample") > 100
+
+
+def test_real_proteins_run_after_the_remedy():
+    adata = ad.read_h5ad(shared_path("other/ups1_spikein.h5ad"))
+    follow(refusal(adata), adata)
+    assert n_significant(adata) > 0
+
+
+@pytest.mark.filterwarnings("ignore:Mean of empty slice")  # proteins missing from all six samples
 def test_real_proteins_lose_most_false_discoveries_by_the_remedy():
     adata = ad.read_h5ad(shared_path("other/ups1_spikein.h5ad"))
     adata = adata[adata.obs["label"].isin(["12500amol", "50000amol"]), ~adata.var["spiked"]].copy()

@@ -135,7 +135,8 @@ def test_mrmr_takes_the_most_relevant_and_least_redundant_gene():
 def test_gclust_takes_one_gene_of_each_cluster_after_the_greedy_subset():
     rng = np.random.default_rng(0)
     values = np.repeat(rng.normal(size=(40, 100)) + np.arange(40)[:, None] // 20, 4, axis=1)
-    table = rs.get.ranking(ranked(values + rng.normal(0, 0.05, values.shape), (20, 20), methods="gclust"))
+    with pytest.warns(UserWarning, match="shift is real"):
+        table = rs.get.ranking(ranked(values + rng.normal(0, 0.05, values.shape), (20, 20), methods="gclust"))
     n_greedy = table["greedy"].sum()
     assert n_greedy > 0
     assert table["greedy"][:n_greedy].all()

@@ -15,6 +15,7 @@ from .survey import Survey, evenly_spaced
 
 _MOST_GENES, _FEWEST_GENES = 500, 100
 _MOST_SAMPLES_A_CLASS = 500
+_FEW_COUNTS = 8
 _NEARLY_ALL = 0.8
 # A common shift of fewer standard errors than this makes next to no false discoveries.
 _HARMFUL_T = 1.5
@@ -55,7 +56,9 @@ def check_depth(
         warn(f"{found} The ranking is right only if the shift is real.")
     else:
         stated = "scale=" + ("" if expression.scale is None else repr(expression.scale))
-        raise DepthError(f"{found} If the shift is real, as with spike-ins, state the scale with {stated} to go on.")
+        raise DepthError(
+            f"{found} If batches explain the shift, pass batch_key=. If it is real, state {stated} to go on."
+        )
 
 
 def _best_detected(samples: np.ndarray) -> np.ndarray:
@@ -67,17 +70,18 @@ def _best_detected(samples: np.ndarray) -> np.ndarray:
 
 
 def _are_normalised_cells(survey: Survey) -> bool:
-    """Notice mostly zeros, with one count worth a different amount in each sample.
+    """Notice values of a few counts each, with one count worth a different amount in each sample.
 
     Depth has then been divided out, and cell types may truly differ in nearly all genes.
     """
     samples = survey.samples
-    # Scaling moves each gene's zeros, but they remain its lowest value.
-    detected = samples > (np.fmin.reduce(samples) if survey.minimum < 0 else 0)
-    undetected = ~detected & ~np.isnan(samples)
-    if undetected[:, detected.any(axis=0)].sum() <= detected.sum():
-        return False
-    return len(np.unique(np.where(detected, samples, np.inf).min(axis=1))) > len(samples) / 2
+    if survey.minimum < 0:
+        # Scaling hides the counts, but a gene's zeros remain its lowest value.
+        lowest = np.fmin.reduce(samples)
+        return bool(np.mean((samples == lowest)[:, np.fmax.reduce(samples) > lowest]) > 0.5)
+    levels = [np.unique(row[row > 0], return_counts=True) for row in samples]
+    units = {values[0] for values, n in levels if 2 * n[:_FEW_COUNTS].sum() > n.sum()}
+    return 2 * len(units) > len(samples)
 
 
 def _some_of_each_class(codes: np.ndarray, batches: np.ndarray) -> np.ndarray:
@@ -110,16 +114,17 @@ def _t_of_ranks(
 
 def _remedy(expression: Expression) -> str:
     normalise = "rs.pp.normalize_counts(adata) for bulk data, or scanpy's normalize_total and log1p for cells"
-    level = "subtract each sample's median, as in adata.X = adata.X - np.nanmedian(adata.X, axis=1, keepdims=True)"
-    level += " + np.nanmedian(adata.X)"
+    # Against each gene's own mean: a sample's plain median is noisy, and moves with its missing values.
+    level = "level the samples with adata.X = adata.X {0} np.nanmedian(adata.X {0} np.nanmean(adata.X, axis=0), axis=1)"
+    level += "[:, None]"
     if expression.scale == "linear":
-        divide = "adata.X = adata.X / np.nanmean(adata.X, axis=1, keepdims=True) * np.nanmean(adata.X)"
-        intensities = f"divide each sample by its mean, as in {divide}."
         if expression.survey.minimum < 0:
-            return f"To even them out, {intensities}"
-        return f"If these are raw counts, whole or estimated, run {normalise}. If they are intensities, {intensities}"
+            return f"To remove the shift, {level.format('/')}."
+        return f"For raw counts, whole or estimated, run {normalise}. For intensities, {level.format('/')}."
     if expression.scale == "log1p":
         base = expression.value_scale.log_base
         undo = "np.expm1(adata.X)" if base == math.e else f"np.expm1(adata.X * np.log({base:g}))"
         return f"Go back to the raw counts, or undo the logarithm with adata.X = {undo}, and run {normalise}."
-    return f"If these are logged counts, go back to the raw counts and run {normalise}. For log intensities, {level}."
+    return (
+        f"For logged counts, go back to the raw counts and run {normalise}. For log intensities, {level.format('-')}."
+    )
