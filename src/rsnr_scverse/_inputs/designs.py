@@ -41,6 +41,7 @@ class Plan:
     comparisons: list[Comparison]
     columns: list[str]
     """The columns of `obs` that the tested term is made of."""
+    other_columns: list[str]
 
     @property
     def rows(self) -> np.ndarray:
@@ -90,15 +91,16 @@ def plan_comparisons(
             labels,
             [Comparison(labels.rows, [model], None, [(name, "")])],
             formula.tested_columns,
+            formula.other_columns,
         )
     if omnibus and len((labels := labels.keep(labels.choose(groups))).names) > 2:
         labels.check_sizes(groupby)
         _refuse_replicates(obs, paired_by, labels)
         model = _check_and_build(groupby, formula.evaluate(obs.iloc[labels.rows], labels.codes), labels.codes)
-        return Plan("joint", labels, [Comparison(labels.rows, [model], None, [(groupby, "")])], [groupby])
+        return Plan("joint", labels, [Comparison(labels.rows, [model], None, [(groupby, "")])], [groupby], formula.other_columns)
     together = not (one_by_one or formula.other_columns)
     parts = _choose_classes(labels, groupby, "all" if omnibus else groups, None if against_all else reference, together)
-    return Plan("classes", labels, [_compare(obs, formula, *part, paired_by) for part in parts], [groupby])
+    return Plan("classes", labels, [_compare(obs, formula, *part, paired_by) for part in parts], [groupby], formula.other_columns)
 
 
 def _with_all_terms(obs: pd.DataFrame, labels: Labels, columns: list[str]) -> Labels:

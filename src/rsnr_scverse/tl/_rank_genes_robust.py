@@ -9,6 +9,7 @@ from anndata import AnnData
 
 from .._checks import check_count, listed
 from .._inputs.counts import find_size_factors
+from .._inputs.depth import check_depth, number_batches
 from .._inputs.designs import Comparison, Plan, plan_comparisons
 from .._inputs.expression import read_expression
 from .._inputs.fold_change import log_fold_changes
@@ -36,7 +37,7 @@ def rank_genes_robust(
     layer: str | None = None,
     use_raw: bool = False,
     mask_var: str | np.ndarray | None = None,
-    scale: Literal["auto", "log2", "log1p", "linear"] = "auto",
+    scale: Literal["auto", "log2", "ln", "log10", "log1p", "linear"] = "auto",
     greedy: bool = True,
     robust: bool = True,
     paired_by: str | None = None,
@@ -77,7 +78,9 @@ def rank_genes_robust(
     mask_var
         The genes to test, as booleans or the name of a boolean column of `var`.
     scale
-        The scale of the values, which only fold changes depend on. `"auto"` refuses raw counts of unequal depth.
+        The scale of the values, which only fold changes depend on. `"auto"` works it out from the values, and
+        refuses raw counts of unequal depth and a shift of nearly all genes between the classes. State the scale
+        to go on if that shift is real.
     greedy
         Put the greedy subset first in the ranks of RSNR, POS and GClust. It suits classification, but may
         hold genes without an effect.
@@ -145,6 +148,8 @@ def rank_genes_robust(
         rows=rows,
         n_jobs=n_jobs,
     )
+    if size_factors is None:
+        check_depth(expression, labels.codes, labels.names, number_batches(adata.obs.iloc[rows], plan.other_columns))
     value_scale = expression.value_scale if size_factors is None else ValueScale("log2", "counts are fitted as log2", 2)
     options = Options(methods, greedy, robust, n_perms, int(np.random.default_rng(rng).integers(2**63)), n_jobs)
 
