@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import rsnr_scverse as rs
-from rsnr_scverse.io import _delimited
+from rsnr_scverse.io._tables import delimited
 
 CLEAN = "gene,007,s 2,s3\nNA,1.5,-2,1234.5\nβ2m,NA,0.25,1e-05\n0042,4,5,6\n"
 EXPECTED = pd.DataFrame(
@@ -102,7 +102,7 @@ def test_excel_encodings(save, encoding):
 
 @pytest.mark.parametrize("seed", range(12))
 def test_any_table_that_pandas_writes(save, seed, monkeypatch):
-    monkeypatch.setattr(_delimited, "BLOCK_CHARACTERS", 200)
+    monkeypatch.setattr(delimited, "BLOCK_CHARACTERS", 200)
     rng = np.random.default_rng(seed)
     values = rng.normal(size=(250, 4)) * 10.0 ** rng.integers(-8, 8, (250, 1))
     values[::2] = [[float(f"{value:.{rng.integers(1, 17)}g}") for value in row] for row in values[::2]]

@@ -11,9 +11,9 @@ from anndata import AnnData
 from .._inputs.recorded_scale import record_scale
 from ..io._files import Options
 from ..io._matrix import unique_names
-from ..io._r_frames import read_matrix, read_vector
-from ..io._r_parser import parse_r_file
-from ..io._r_value import RValue
+from ..io._r.frames import read_matrix, read_vector
+from ..io._r.parser import parse_r_file
+from ..io._r.value import RValue
 from ..io._read import read
 from ._download import fetch
 

@@ -9,15 +9,15 @@ from pathlib import Path
 
 import pandas as pd
 
-from ._delimited import text_grid
-from ._excel import excel_grid
 from ._files import PACKED_SUFFIXES, Options, check_unpacks, open_text, open_unpacked
 from ._gct import read_cls, read_gct
-from ._geo import read_series, read_series_samples
-from ._grid import Grid
+from ._geo.series import read_series, read_series_samples
+from ._joins.table import SampleTable
 from ._matrix import Matrix
-from ._samples import SampleTable
-from ._table import read_table
+from ._tables.delimited import text_grid
+from ._tables.excel import excel_grid
+from ._tables.grid import Grid
+from ._tables.table import read_table
 
 SIGNATURES = {
     "h5ad": rb"\x89HDF",
@@ -102,8 +102,8 @@ def _text_grid(path: Path, options: Options) -> Iterator[Grid]:
 def read_matrix_file(path: Path, file_format: str, options: Options) -> Matrix:
     """Read any format but AnnData's own."""
     if file_format == "R":
-        from ._r_containers import read_r_matrix
-        from ._r_parser import parse_r_file
+        from ._r.containers import read_r_matrix
+        from ._r.parser import parse_r_file
 
         return read_r_matrix(parse_r_file(path, options), options)
     if file_format == "GEO":
@@ -124,8 +124,8 @@ def read_sample_file(path: Path, options: Options, holds_matrix: bool) -> Sample
     if file_format == "GEO":
         return SampleTable.from_frame(read_series_samples(path, options))
     if file_format == "R":
-        from ._r_containers import read_r_samples
-        from ._r_parser import parse_r_file
+        from ._r.containers import read_r_samples
+        from ._r.parser import parse_r_file
 
         return SampleTable.from_frame(read_r_samples(parse_r_file(path, options)))
     if file_format == "xlsx":

@@ -7,12 +7,12 @@ from pathlib import Path
 import pandas as pd
 
 from .._inputs.arguments import listed
-from ._cells import NumberStyle, annotation_column
-from ._delimited import grid_under, split_cells
 from ._files import Options, open_text
-from ._grid import fit_row
 from ._matrix import Matrix, frame_of
-from ._table import read_values
+from ._tables.cells import NumberStyle, annotation_column
+from ._tables.delimited import grid_under, split_cells
+from ._tables.grid import fit_row
+from ._tables.table import read_values
 
 
 def read_gct(path: Path, options: Options) -> Matrix:

@@ -12,8 +12,8 @@ from anndata import AnnData
 from .._inputs.arguments import check_choice
 from ._files import Options
 from ._formats import detect_format, read_matrix_file, read_sample_file, reading
+from ._joins.table import SampleTable, with_columns
 from ._matrix import Matrix
-from ._samples import SampleTable, with_columns
 from ._stores import read_h5ad, read_zarr
 
 Samples: TypeAlias = SampleTable | pd.Categorical

@@ -9,8 +9,8 @@ import numpy as np
 from rdata.parser import DEFAULT_ALTREP_MAP, RObject, RObjectInfo, RObjectType, parse_data
 from rdata.parser._xdr import ParserXDR
 
-from ._files import Options, SizeLimitError, open_unpacked
-from ._r_value import RValue, node_info, null_node
+from .._files import Options, SizeLimitError, open_unpacked
+from .value import RValue, node_info, null_node
 
 PAIRLIST, CALL, BYTECODE, SHARED_CALL_REFERENCE, SHARED_CALL = 2, 6, 21, 243, 244
 CALL_WITH_ATTRIBUTES = (239, 240)

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._inputs.arguments import check_choice, listed
-from .._inputs.recorded_scale import Scale
-from ._cells import cell_text
-from ._files import Options
-from ._grid import ID_NAME
-from ._matrix import Matrix, frame_of, is_annotation_name, unique_names
-from ._r_frames import (
+from ..._inputs.arguments import check_choice, listed
+from ..._inputs.recorded_scale import Scale
+from .._files import Options
+from .._matrix import Matrix, frame_of, is_annotation_name, unique_names
+from .._tables.cells import cell_text
+from .._tables.grid import ID_NAME
+from .frames import (
     dimnames,
     frame_columns,
     is_frame,
@@ -22,7 +22,7 @@ from ._r_frames import (
     read_vector,
     row_names,
 )
-from ._r_value import RValue
+from .value import RValue
 
 Reader = Callable[[RValue, Options], Matrix]
 

@@ -11,8 +11,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from .._inputs.arguments import listed
-from ._cells import MISSING, NUMBER_LIKE
+from ..._inputs.arguments import listed
+from .cells import MISSING, NUMBER_LIKE
 
 ID_NAME = re.compile(
     r"(?i)(?!.*\d)(.*(gene|probe|symbol|feature|transcript|accession|ensembl|entrez|protein|name|id\b|id_).*"

@@ -13,10 +13,10 @@ from typing import Any
 
 import pyarrow as pa
 
-from .._inputs.arguments import check_choice, listed
-from ._cells import cell_text
-from ._files import Options
-from ._grid import Grid, find_header, preview_under
+from ..._inputs.arguments import check_choice, listed
+from .._files import Options
+from .cells import cell_text
+from .grid import Grid, find_header, preview_under
 
 PREVIEW_ROWS = 200
 BLOCK_CELLS = 200_000

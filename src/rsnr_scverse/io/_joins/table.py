@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from .._inputs.arguments import listed
-from ._cells import annotation_column, cell_text, infer_style
-from ._files import Options
-from ._grid import Grid
-from ._matrix import frame_of, unique_names
+from ..._inputs.arguments import listed
+from .._files import Options
+from .._matrix import frame_of, unique_names
+from .._tables.cells import annotation_column, cell_text, infer_style
+from .._tables.grid import Grid
 
 
 @dataclass

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ._cells import nullable, text_column
-from ._files import Options
-from ._matrix import frame_of
-from ._r_value import RValue
+from .._files import Options
+from .._matrix import frame_of
+from .._tables.cells import nullable, text_column
+from .value import RValue
 
 MATRIX_CLASSES = {"dgCMatrix", "dgRMatrix", "dgTMatrix", "dgeMatrix"}
 DEEPEST_NESTING = 4

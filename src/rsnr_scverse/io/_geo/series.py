@@ -6,12 +6,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from .._inputs.arguments import listed
-from ._cells import NumberStyle, annotation_column
-from ._delimited import grid_under, split_cells
-from ._files import Options, open_text
-from ._matrix import Matrix, frame_of
-from ._table import read_values
+from ..._inputs.arguments import listed
+from .._files import Options, open_text
+from .._matrix import Matrix, frame_of
+from .._tables.cells import NumberStyle, annotation_column
+from .._tables.delimited import grid_under, split_cells
+from .._tables.table import read_values
 
 TRUNCATED = "The series matrix is truncated: it has no line '{}'. Download it again."
 SAMPLE_FIELDS = ("title", "source_name_ch1", "source_name_ch2", "organism_ch1", "description", "platform_id")

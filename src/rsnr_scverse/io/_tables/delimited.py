@@ -15,8 +15,8 @@ from itertools import chain, islice
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ._files import Options, not_text_message
-from ._grid import Grid, find_header, preview_under
+from .._files import Options, not_text_message
+from .grid import Grid, find_header, preview_under
 
 DELIMITERS = ("\t", ";", ",", "|", " ")
 BLOCK_CHARACTERS = 1 << 20

@@ -8,9 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from .._inputs.arguments import check_choice, listed
-from .._parallel import map_threads
-from ._cells import (
+from ..._inputs.arguments import check_choice, listed
+from ..._parallel import map_threads
+from .._files import Options
+from .._matrix import Matrix, frame_of, is_annotation_name
+from .cells import (
     MISSING_NUMBER,
     NUMBER_LIKE,
     NotANumberError,
@@ -19,9 +21,7 @@ from ._cells import (
     infer_style,
     parse_numbers,
 )
-from ._files import Options
-from ._grid import ID_NAME, Grid
-from ._matrix import Matrix, frame_of, is_annotation_name
+from .grid import ID_NAME, Grid
 
 # Rows of HTSeq and STAR that count reads of no gene, and the last row of a spreadsheet.
 SUMMARY_ROWS = (

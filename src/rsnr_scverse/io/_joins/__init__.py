@@ -1,0 +1,1 @@
+"""Tables of samples or genes, joined to a matrix by ID."""

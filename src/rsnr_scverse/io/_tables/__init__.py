@@ -1,0 +1,1 @@
+"""Tables that follow no standard: delimited text, worksheets and data frames."""
