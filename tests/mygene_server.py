@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from unittest.mock import patch
 from urllib.parse import parse_qs
 
-TAXA = {"human": 9606, "mouse": 10090, "rat": 10116}
+TAXA = {"human": 9606, "mouse": 10090, "rat": 10116, "thale-cress": 3702}
 
 
 def gene(entrez, symbol, taxid=9606, **fields):

@@ -23,7 +23,14 @@ GENES = [
         refseq={"rna": "NM_000546.6"},
         reporter={"HG-U95Av2": ["1939_at", "1974_s_at"], "HuGene-1_1": "8012257"},
     ),
-    gene(24842, "Tp53", taxid=10116),
+    gene(24842, "Tp53", taxid=10116, reporter={"RG-U34A": "AA108277_at"}),
+    gene(25000, "Other", taxid=10116, accession={"rna": "AA108277.1"}),
+    gene(22059, "Trp53", taxid=10090, reporter={"MTA-1_0": "TC1100003018.mm.1", "GNF1M": "gnf1m00001"}),
+    gene(824036, "CDC2", taxid=3702, TAIR="AT3G48750"),
+    gene(839580, "NAC001", taxid=3702, locus_tag="AT1G01010"),
+    gene(851261, "TFC3", taxid=559292, locus_tag="YAL001C"),
+    gene(34411, "Cdk1", taxid=7227, FLYBASE="FBgn0004106"),
+    gene(9, "AC012345.1"),
     gene(780, "DDR1", reporter={"HG-U133_Plus_2": "1007_s_at"}, ensembl=[{"gene": "E2"}, {"gene": "E1"}]),
     gene(100616237, "MIR4640", reporter={"HG-U133_Plus_2": "1007_s_at"}),
     {"_id": "ENSG00000234078", "symbol": "DDR1", "taxid": 9606},
@@ -61,6 +68,30 @@ def test_every_kind_of_id_finds_its_gene(server):
 @pytest.mark.parametrize("species", ["rat", 10116])
 def test_species_chooses_the_gene(server, species):
     assert annotate(named("TP53"), server, species=species, copy=True).var["entrez"].tolist() == ["24842"]
+
+
+@pytest.mark.parametrize(
+    ("name", "species", "id_type", "symbol"),
+    [
+        *(("AA108277_at", "rat", id_type, "Tp53") for id_type in ("auto", "probe")),
+        *(("TC1100003018.mm.1", "mouse", id_type, "Trp53") for id_type in ("auto", "probe")),
+        ("gnf1m00001", "mouse", "auto", "Trp53"),
+        ("AT3G48750", "thale-cress", "auto", "CDC2"),
+        ("At1g01010.1", "thale-cress", "locus", "NAC001"),
+        ("YAL001C", 559292, "auto", "TFC3"),
+        ("FBgn0004106", 7227, "auto", "Cdk1"),
+        ("AC012345.1", "human", "auto", "AC012345.1"),
+        *((name, "human", "auto", "TP53") for name in ("MSTRG.3|TP53", "?|7157", "ENSG00000141510.4|OTHER")),
+    ],
+)
+def test_ids_are_tried_in_every_plausible_scope(server, name, species, id_type, symbol):
+    assert annotate(named(name), server, species=species, id_type=id_type, copy=True).var["symbol"].item() == symbol
+
+
+def test_a_stated_kind_is_not_second_guessed_and_two_symbols_name_no_gene(server):
+    with pytest.warns(UserWarning, match="2 not found"):
+        annotate(named("TP53", "1939_at", "TP53|DDR1"), server, id_type="symbol")
+    assert {request["scopes"] for request in server.requests} == {"symbol", "alias"}
 
 
 def test_odd_records(server):
