@@ -30,9 +30,7 @@ def test_common_spellings_give_the_same_sets(tmp_path, text):
     ("content", "message"),
     [
         (PLAIN.replace("\t", ";").encode(), "Line 1 .* separated by tabs"),
-        ((PLAIN + "second\t\tD\n").encode(), "Line 3 .* repeats the set 'second'"),
         (PLAIN.encode("utf-16"), "UTF-8"),
-        (b'"open\t\tA\nnext\t\tB\n', "Cannot read"),
         (b"", "no gene set"),
         (b"set\tgene\nother\tgene\n", "no gene set"),
     ],
@@ -41,6 +39,45 @@ def test_other_files_are_refused(tmp_path, content, message):
     (tmp_path / "a.gmt").write_bytes(content)
     with pytest.raises(ValueError, match=message):
         local_sets(tmp_path / "a.gmt")
+
+
+def saved(tmp_path, text):
+    (tmp_path / "a.gmt").write_text(text)
+    return tmp_path / "a.gmt"
+
+
+def test_a_stray_quote_merges_nothing(tmp_path):
+    sets = read_gmt(saved(tmp_path, 'one\t"5 prime\tA\tB\ntwo\t3"\tC\tD\n'))
+    assert sets == [("one", '"5 prime', ["A", "B"]), ("two", '3"', ["C", "D"])]
+
+
+def test_repeated_names(tmp_path):
+    with pytest.warns(UserWarning, match="repeats the names 'a', 'b'"):
+        sets = read_gmt(saved(tmp_path, "a\t\tA\tB\na\t\tB\tA\nb\t\tC\nb\t\tD\n"))
+    assert sets == [("a", "", ["A", "B"]), ("b", "", ["C"]), ("b (2)", "", ["D"])]
+
+
+@pytest.mark.parametrize("genes", ["A,B", "A; B", "A B", '"A, B"'])
+def test_genes_in_one_cell(tmp_path, genes):
+    with pytest.warns(UserWarning, match="line 1 of a.gmt are not separated by tabs"):
+        assert read_gmt(saved(tmp_path, PLAIN.replace("A\tB", genes))) == SETS
+
+
+def test_a_set_without_genes_is_named(tmp_path):
+    with pytest.warns(UserWarning, match="no genes, and are left out: 'third'"):
+        read_gmt(saved(tmp_path, PLAIN + "third\tA,B\n"))
+
+
+@pytest.mark.parametrize(("last", "measured"), [("A", ()), ("E", {"A", "B"})])
+def test_no_description_column(tmp_path, last, measured):
+    with pytest.warns(UserWarning, match=r"second column of a.gmt holds genes \('A', 'b'\)"):
+        sets = read_gmt(saved(tmp_path, f"one\tA\tB\ntwo\tb\t{last}\n"), measured)
+    assert sets == [("one", "", ["A", "B"]), ("two", "", ["b", last])]
+
+
+def test_a_set_may_be_named_and_described_by_a_gene(tmp_path):
+    sets = read_gmt(saved(tmp_path, "MYC\tMYC\tA\tJUN\nJUN\tJUN\tMYC\tB\n"), {"MYC", "JUN"})
+    assert [genes for *_, genes in sets] == [["A", "JUN"], ["MYC", "B"]]
 
 
 @pytest.mark.parametrize(
