@@ -28,6 +28,7 @@ eset <- ExpressionSet(m, AnnotatedDataFrame(samples), AnnotatedDataFrame(genes))
 keep(eset, "eset")
 keep(eset, "eset_v2", version = 2, compress = "bzip2")
 keep(eset, "eset_ascii", ascii = TRUE)
+keep(eset, "eset_hex", ascii = NA)
 keep(eset, "eset_plain", compress = FALSE)
 keep(list(GSE1_series_matrix.txt.gz = eset), "eset_from_getgeo")
 listed <- eset; storageMode(listed) <- "list"; keep(listed, "eset_list_storage")
@@ -41,6 +42,8 @@ keep(new("Subclass", ranged, design = ~group, prior = compiler::cmpfun(function(
 busy <- se
 metadata(busy) <- list(as.raw(1:3), base::sapply, as.environment("package:stats"), sessionInfo(), lm(1:3 ~ 1))
 keep(busy, "se_with_code")
+keep(busy, "se_with_code_ascii", ascii = TRUE)
+keep(SummarizedExperiment(list(as.data.frame(m)), rowData = genes, colData = samples), "se_frames")
 delayed <- se; assay(delayed) <- DelayedArray::DelayedArray(m); keep(delayed, "se_delayed")
 old <- se; attr(old, "assays") <- SummarizedExperiment:::.ShallowSimpleListAssays0(data = assays(se))
 keep(old, "se_reference_class")
@@ -56,6 +59,7 @@ keep(DGEList(counts, group = c("b", "a", "b"), genes = genes), "dgelist")
 nested <- se
 colData(nested) <- DataFrame(
     run = Rle(c("a", "a", "b")), tags = CharacterList(c("x", "y"), character(), "z"),
+    arm = Factor(c("t", "c", "t")), long = Factor(levels = as.character(1:300), index = c(300L, 1L, 2L)),
     qc = I(DataFrame(reads = 4:6)), row.names = colnames(m)
 )
 keep(nested, "nested")
@@ -76,14 +80,45 @@ save(m, samples, file = "matrix_and_samples.RData")
 save(eset, se, m, file = "several.RData")
 delayedAssign("trap", file.create("executed"))
 save(eset, trap, file = "promise.RData", eval.promises = FALSE)
+odd <- se; odd$where <- GRanges("chr1", IRanges(1:3, width = 5)); keep(odd, "odd_column")
+tximport <- list(abundance = counts / 2, counts = m, length = counts * 9, countsFromAbundance = "no")
+keep(tximport, "tximport")
+keep(list(counts = m, annotation = data.frame(GeneID = rownames(m), Length = 4:1), shuffled = m[4:1, ]), "subread")
+design <- diag(2); wide <- as.data.frame(m); results <- list(tables = list(m = m))
+save(design, wide, file = "design_and_frame.RData")
+save(results, genes, file = "deep.RData")
+words <- data.frame(m, check.names = FALSE); words[["007"]] <- c("Undetermined", "Undetermined", "Undetermined", "2")
+keep(words, "words")
+keep(cbind(m, logFC = 1, t = 2, P.Value = 0.5), "matrix_with_results")
+keep(rbind(class = c(0, 1, 1), m), "matrix_with_class")
+keep(data.frame(gene = rownames(m), sample = rep(colnames(m), each = 4), value = c(m)), "long")
 keep(1:2e9, "long_sequence")
 """
 VALUES = np.array([*range(1, 12), np.nan]).reshape(3, 4) / 2
 COUNTS = np.array([0, *range(1, 11), 0]).reshape(3, 4)
 SAMPLES, GENES = ["007", "Zoë", "样本"], ["TP53", "β-actin", "NA", "g4"]
 CONTAINERS = [
-    *("eset", "eset_v2", "eset_ascii", "eset_plain", "eset_from_getgeo", "eset_list_storage", "elist", "sce"),
-    *("se", "ranged", "subclass", "se_with_code", "se_delayed", "se_reference_class"),
+    *(
+        "eset",
+        "eset_v2",
+        "eset_ascii",
+        "eset_hex",
+        "eset_plain",
+        "eset_from_getgeo",
+        "eset_list_storage",
+        "elist",
+        "sce",
+    ),
+    *(
+        "se",
+        "ranged",
+        "subclass",
+        "se_with_code",
+        "se_with_code_ascii",
+        "se_delayed",
+        "se_frames",
+        "se_reference_class",
+    ),
 ]
 
 
@@ -129,7 +164,7 @@ def test_containers(folder, name, tmp_path):
 def test_assays_and_embeddings(folder):
     adata = rs.io.read(folder / "sce.rds")
     assert adata.X.format == "csr"
-    assert adata.uns["expression_scale"]["scale"] == "log2"
+    assert "expression_scale" not in adata.uns  # the name logcounts does not tell the logarithm's base
     np.testing.assert_array_equal(dense(adata.layers["counts"]), COUNTS)
     np.testing.assert_array_equal(dense(adata.layers["by_row"]), VALUES)
     np.testing.assert_array_equal(adata.obsm["X_umap"], np.arange(1, 7).reshape(2, 3).T / 4)
@@ -153,6 +188,8 @@ def test_s4_columns_and_absent_names(folder):
     assert {key: cells(column) for key, column in obs.items()} == {
         "run": ["a", "a", "b"],
         "tags": ["x;y", None, "z"],
+        "arm": ["t", "c", "t"],
+        "long": ["300", "1", "2"],
         "qc.reads": [4, 5, 6],
     }
     assert list(rs.io.read(folder / "unnamed.rds").obs_names) == ["1", "2", "3"]
@@ -185,13 +222,70 @@ def test_workspaces(folder):
         rs.io.read(folder / "letters.rds")
 
 
+def test_a_list_around_counts(folder):
+    adata = rs.io.read(folder / "tximport.rds")
+    assert_is_the_matrix(adata)
+    np.testing.assert_array_equal(adata.layers["length"], COUNTS * 9)
+    np.testing.assert_array_equal(rs.io.read(folder / "tximport.rds", assay="abundance").X, COUNTS / 2)
+    adata = rs.io.read(folder / "subread.rds")
+    assert_is_the_matrix(adata)
+    assert (list(adata.var["Length"]), list(adata.layers)) == ([4, 3, 2, 1], [])
+
+
+def test_the_object_with_fewer_numbers_is_never_taken_unasked(folder):
+    with pytest.raises(ValueError, match=r"'design', 'wide'.*object_name="):
+        rs.io.read(folder / "design_and_frame.RData")
+    for name in (None, "results", "results$tables$m"):
+        assert_is_the_matrix(rs.io.read(folder / "deep.RData", object_name=name))
+
+
+def test_the_rules_for_tables_hold_in_r(folder):
+    assert_is_the_matrix(rs.io.read(folder / "long.rds"))
+    adata = rs.io.read(folder / "matrix_with_results.rds")
+    assert_is_the_matrix(adata)
+    assert list(adata.var) == ["logFC", "t", "P.Value"]
+    adata = rs.io.read(folder / "matrix_with_class.rds")
+    assert_is_the_matrix(adata)
+    assert list(adata.obs["class"]) == [0, 1, 1]
+    with pytest.raises(ValueError, match="'Undetermined' in row 'TP53', column '007'"):
+        rs.io.read(folder / "words.rds", obs=folder / "samples.rds")
+    adata = rs.io.read(folder / "words.rds", obs=folder / "samples.rds", missing="Undetermined")
+    np.testing.assert_array_equal(adata.X[0], [np.nan, np.nan, np.nan, 2])
+
+
+def test_missing_numbers(folder):
+    adata = rs.io.read(folder / "dgelist.rds", missing=0)
+    np.testing.assert_array_equal(adata.X, np.where(COUNTS == 0, np.nan, COUNTS))
+    with pytest.raises(ValueError, match="sparse, so its zeros cannot be missing"):
+        rs.io.read(folder / "sparse.rds", missing=0)
+
+
+def test_a_column_that_fits_no_table_is_named(folder):
+    with pytest.warns(UserWarning, match="'where' is left out: a GRanges"):
+        assert_is_the_matrix(rs.io.read(folder / "odd_column.rds"))
+
+
+def test_text_written_on_windows(folder, tmp_path):
+    content = gzip.decompress((folder / "eset_ascii.rds").read_bytes())
+    (tmp_path / "eset.rds").write_bytes(content.replace(b"\n", b"\r\n"))
+    assert_is_the_matrix(rs.io.read(tmp_path / "eset.rds"))
+
+
+@pytest.mark.parametrize("state", [(3, 1, 0), (np.inf, 1, 1), (3, 1e300, 1), (np.nan, 1, 1)])
+def test_a_damaged_sequence_is_called_damaged(folder, tmp_path, state):
+    content = gzip.decompress((folder / "long_sequence.rds").read_bytes())
+    (tmp_path / "bad.rds").write_bytes(content.replace(struct.pack(">3d", 2e9, 1, 1), struct.pack(">3d", *state)))
+    with pytest.raises(ValueError, match="damaged"):
+        rs.io.read(tmp_path / "bad.rds")
+
+
 def test_a_promise_is_not_evaluated(folder, monkeypatch):
     monkeypatch.chdir(folder)
     assert_is_the_matrix(rs.io.read("promise.RData"))
     assert not (folder / "executed").exists()
 
 
-@pytest.mark.parametrize("name", ["eset", "eset_v2", "eset_plain", "sce"])
+@pytest.mark.parametrize("name", ["eset", "eset_v2", "eset_plain", "eset_hex", "sce"])
 def test_any_truncation_is_reported(folder, name, tmp_path):
     content = (folder / f"{name}.rds").read_bytes()
     for length in np.linspace(20, len(content) - 1, 25).astype(int):
@@ -200,6 +294,7 @@ def test_any_truncation_is_reported(folder, name, tmp_path):
             rs.io.read(tmp_path / "cut.rds")
 
 
+@pytest.mark.filterwarnings("ignore:The column .* is left out")
 def test_damage_never_gives_another_kind_of_error(folder, tmp_path):
     content = gzip.decompress((folder / "sce.rds").read_bytes())
     rng = np.random.default_rng(0)

@@ -7,12 +7,19 @@ import lzma
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any, TextIO
 
-OPENERS: dict[bytes, Callable[..., Any]] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
-PACKED_SUFFIXES = (".gz", ".bz2", ".xz")
+import pyarrow as pa
+
+OPENERS: dict[bytes, Callable[..., Any]] = {
+    b"\x1f\x8b": gzip.open,
+    b"BZh": bz2.open,
+    b"\xfd7zXZ": lzma.open,
+    b"\x28\xb5\x2f\xfd": lambda path, _: pa.input_stream(path, compression="zstd"),
+}
+PACKED_SUFFIXES = (".gz", ".bz2", ".xz", ".zst")
 
 
 class SizeLimitError(ValueError):
@@ -31,6 +38,9 @@ class Options:
     object_name: str | None = None
     assay: str | None = None
     max_gb: float = 4
+    values: str | None = None
+    known_samples: Callable[[list[str]], set[str]] = field(default=lambda _: set())
+    """Picks from a header the names that the sample table lists."""
 
     def check_size(self, n_bytes: float, remedy: str = "") -> None:
         """Refuse content that is, or claims to be, larger than the limit."""
@@ -48,8 +58,10 @@ def check_unpacks(path: Path, options: Options) -> None:
         if isinstance(stream, io.BufferedReader):
             return
         try:
-            while stream.read(1 << 20):
-                options.check_size(stream.tell())
+            n_bytes = 0
+            while piece := stream.read(1 << 20):
+                n_bytes += len(piece)
+                options.check_size(n_bytes)
         except (EOFError, OSError, lzma.LZMAError, zlib.error) as error:
             raise ValueError(f"The file is truncated or damaged ({error}). Get it again.") from error
 

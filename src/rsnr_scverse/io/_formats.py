@@ -12,7 +12,8 @@ import pandas as pd
 from ._files import PACKED_SUFFIXES, Options, check_unpacks, open_text, open_unpacked
 from ._gct import read_cls, read_gct
 from ._geo.series import read_series, read_series_samples
-from ._joins.table import SampleTable
+from ._geo.soft import read_dataset, read_platform
+from ._joins.table import AnnotationTable
 from ._matrix import Matrix
 from ._tables.delimited import text_grid
 from ._tables.excel import excel_grid
@@ -24,6 +25,7 @@ SIGNATURES = {
     "xlsx": rb"PK\x03\x04",
     "R": rb"RD[XAB][23]\r?\n|[XB]\n[\0\x02\x03]\0|A\r?\n[23]\r?\n",
     "GEO": rb'(\xef\xbb\xbf)?\s*"?!(Series|Sample)_',
+    "SOFT": rb"(?i)(\xef\xbb\xbf)?\s*(\^(DATABASE|SERIES|PLATFORM|DATASET|SAMPLE|Annotation)\b|#ID =)",
     "GCT": rb"(\xef\xbb\xbf)?\s*#1\.[23]\s",
     "CLS": rb"(\xef\xbb\xbf)?\s*(\d+[ \t]+\d+[ \t]+1\s+#|#numeric)",
 }
@@ -40,10 +42,12 @@ UNSUPPORTED = {
     rb"\xd0\xcf\x11\xe0": "It is an old .xls or a password-protected workbook. Save it as plain .xlsx.",
     rb"(?i)\s*<(!doctype|html|\?xml)": "It is a web page or XML, not data. The download probably failed.",
     rb"version https://git-lfs": "It is a Git LFS pointer, not the data. Fetch the file with 'git lfs pull'.",
-    rb"\^(DATABASE|SERIES|PLATFORM|DATASET)": "It is a GEO SOFT file. Download the Series Matrix File.",
+    rb"(\xef\xbb\xbf)?\s*<Header>": (
+        "It is a NanoString RCC file, which holds one sample. Merge the files of all samples into one table "
+        "first, as nSolver's export does."
+    ),
     rb"%%MatrixMarket": "It is a Matrix Market file, with no IDs. Use scanpy.read_10x_mtx on its folder.",
     rb"(?s).{257}ustar": "It is a tar archive. Unpack it and name the file with the matrix.",
-    rb"\x28\xb5\x2f\xfd": "It is compressed with zstd. Unpack it first.",
     rb"PAR1|ARROW1|%PDF|\x89PNG": "It is neither a text table nor another supported format. Save it as CSV.",
     rb"\s*\Z": "The file is empty.",
 }
@@ -102,12 +106,14 @@ def _text_grid(path: Path, options: Options) -> Iterator[Grid]:
 def read_matrix_file(path: Path, file_format: str, options: Options) -> Matrix:
     """Read any format but AnnData's own."""
     if file_format == "R":
-        from ._r.containers import read_r_matrix
+        from ._r.objects import read_r_matrix
         from ._r.parser import parse_r_file
 
         return read_r_matrix(parse_r_file(path, options), options)
     if file_format == "GEO":
         return read_series(path, options)
+    if file_format == "SOFT":
+        return read_dataset(path, options)
     if file_format == "GCT":
         return read_gct(path, options)
     if file_format == "CLS":
@@ -116,23 +122,37 @@ def read_matrix_file(path: Path, file_format: str, options: Options) -> Matrix:
         return read_table(grid, path, options)
 
 
-def read_sample_file(path: Path, options: Options, holds_matrix: bool) -> SampleTable | pd.Categorical:
+def read_sample_file(path: Path, options: Options, holds_matrix: bool) -> AnnotationTable | pd.Categorical:
     """Read a sample table, or the labels of a CLS file."""
     file_format = detect_format(path, options)
     if file_format == "CLS":
         return read_cls(path, options)
     if file_format == "GEO":
-        return SampleTable.from_frame(read_series_samples(path, options))
+        return AnnotationTable.from_frame(read_series_samples(path, options))
+    return _read_annotations(path, file_format, options, holds_matrix, "obs= takes a sample table or a CLS file")
+
+
+def read_gene_file(path: Path, options: Options, holds_matrix: bool) -> AnnotationTable:
+    """Read a table of genes, or the annotation of a GEO platform."""
+    file_format = detect_format(path, options)
+    if file_format == "SOFT":
+        return AnnotationTable.from_rows(*read_platform(path, options), options)
+    return _read_annotations(path, file_format, options, holds_matrix, "var= takes a table or a GEO platform")
+
+
+def _read_annotations(
+    path: Path, file_format: str, options: Options, holds_matrix: bool, takes: str
+) -> AnnotationTable:
     if file_format == "R":
-        from ._r.containers import read_r_samples
+        from ._r.objects import read_r_table
         from ._r.parser import parse_r_file
 
-        return SampleTable.from_frame(read_r_samples(parse_r_file(path, options)))
+        return AnnotationTable.from_frame(read_r_table(parse_r_file(path, options)))
     if file_format == "xlsx":
         options = options if holds_matrix else replace(options, sheet=None)
         with excel_grid(path, options, other_sheet=holds_matrix) as grid:
-            return SampleTable.from_grid(grid, options)
+            return AnnotationTable.from_grid(grid, options)
     if file_format != "text":
-        raise ValueError(f"obs= takes a sample table or a CLS file, but this is in the {file_format} format.")
+        raise ValueError(f"{takes}, but this is in the {file_format} format.")
     with _text_grid(path, options) as grid:
-        return SampleTable.from_grid(grid, options)
+        return AnnotationTable.from_grid(grid, options)

@@ -10,9 +10,9 @@ from .._inputs.arguments import listed
 from ._files import Options, open_text
 from ._matrix import Matrix, frame_of
 from ._tables.cells import NumberStyle, annotation_column
-from ._tables.delimited import grid_under, split_cells
+from ._tables.delimited import tab_cells, tab_grid
 from ._tables.grid import fit_row
-from ._tables.table import read_values
+from ._tables.values import read_values
 
 
 def read_gct(path: Path, options: Options) -> Matrix:
@@ -29,15 +29,13 @@ def read_gct(path: Path, options: Options) -> Matrix:
             )
         n_genes, n_samples, n_gene_fields, n_sample_fields = map(int, sizes)
         options.check_size(8 * n_genes * n_samples)
-        header = split_cells(next(lines, "").rstrip(), "\t")[0]
+        header = tab_cells(next(lines, "").rstrip())
         first = 1 + n_gene_fields
         _check_count(len(header) - first, n_samples, "samples")
         style = NumberStyle(missing=options.missing)
-        fields = [
-            fit_row(split_cells(line, "\t")[0], header) for _, line in zip(range(n_sample_fields), lines, strict=False)
-        ]
+        fields = [fit_row(tab_cells(line), header) for _, line in zip(range(n_sample_fields), lines, strict=False)]
         samples = [(row[0], annotation_column(row[0], row[first:], style)) for row in fields if row]
-        grid = grid_under(header, stream)
+        grid = tab_grid(header, stream)
         matrix = read_values(grid, 0, list(range(1, first)), list(range(first, len(header))), options)
     _check_count(len(matrix.rows), n_genes, "rows")
     return replace(matrix, columns=frame_of(samples, header[first:]), genes_in_rows=True)

@@ -1,25 +1,27 @@
 """What every reader returns, and its way into an AnnData."""
 
 import re
-import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from anndata import AnnData
 from scipy import sparse
 
 from .._inputs.arguments import listed
 from .._inputs.recorded_scale import Scale, record_scale
+from .._warn import warn
 
-# Columns that describe a row even when they hold numbers. Compared in lower case, without punctuation.
-ANNOTATION_NAME = re.compile(
-    r"(gene|transcript|tx|exon|effective|eff|cds)?(length|len|width|start|end|stop)(position|pos|bp)?"
-    r"|chr|chrom|chromosome(name)?|seqnames?|strand|(gene)?(description|symbol|name|biotype|type)s?"
-    r"|(ncbi|entrez)?(gene|probe|probeset|transcript|protein|tax|hgnc|sample|patient)?ids?|entrez(gene)?"
-    r"|gene|probe|sample|gccontent|percentagegenegccontent|gweight|label|class|group|condition|target|outcome|batch|age|sex"
-)
+_MONTH = "(?:Jan|Feb|Mar|Mrz|Mär|Apr|Ma[iy]|Jun|Jul|Aug|Sept?|O[ck]t|Nov|De[cz])"
+# What a spreadsheet makes of gene IDs, and the sentence that says so. Oct-4 and sep-1 are real names.
+SPOILED_IDS = {
+    rf"\d\d?(?:-|\. ?){_MONTH}(?:-\d+)?|{_MONTH}[- ]\d\d|\d{{4}}-\d\d-\d\d.*|\d\d?[/.]\d\d?[/.]\d{{2,4}}": (
+        "are dates: {}. Excel does this to names like MARCH1"
+    ),
+    r"\d(?:[.,]\d+)?E\+\d+": "were rounded by a spreadsheet: {}. Excel does this to long numbers and to 2310009E13",
+}
 
 
 @dataclass
@@ -38,21 +40,29 @@ class Matrix:
 
     def transposed(self) -> "Matrix":
         """Swap the rows and columns of a plain table."""
-        return replace(self, values=self.values.T, rows=self.columns, columns=self.rows)
+        layers = {name: layer.T for name, layer in self.layers.items()}
+        return replace(self, values=self.values.T, rows=self.columns, columns=self.rows, layers=layers)
+
+    def with_missing(self, codes: Sequence[float]) -> "Matrix":
+        """Make the values that equal one of these codes NaN, in place where their type allows."""
+        if not codes:
+            return self
+        if sparse.issparse(self.values) and 0 in codes:
+            raise ValueError("Its matrix is sparse, so its zeros cannot be missing. Leave 0 out of missing=.")
+        values = self.values.astype(np.float64, copy=False)
+        stored = values.data if sparse.issparse(values) else values
+        for code in codes:
+            stored[stored == code] = np.nan
+        return replace(self, values=values)
 
     def to_anndata(self) -> AnnData:
         """Make the columns samples and the rows genes."""
         if 0 in self.values.shape:
             raise ValueError(f"Its matrix is empty: it has the shape {self.values.shape}.")
-        if self.columns.index.has_duplicates:
-            repeated = self.columns.index[self.columns.index.duplicated()].unique()
-            warnings.warn(
-                f"Repeated sample IDs were numbered, and kept in obs['original_id']: {listed(repeated, 5)}.",
-                stacklevel=3,
-            )
+        _report_spoiled_ids(self.rows.index)
         adata = AnnData(
             _by_sample(self.values),
-            _with_unique_ids(self.columns),
+            _with_unique_ids(_with_repeats_reported(self.columns)),
             _with_unique_ids(self.rows),
             layers={storable(name): _by_sample(layer) for name, layer in self.layers.items()},
             obsm={storable(name): embedding for name, embedding in self.embeddings.items()},
@@ -67,9 +77,35 @@ def _by_sample(values: Any) -> Any:
     return sparse.csr_matrix(values.T) if sparse.issparse(values) else values.T
 
 
-def is_annotation_name(name: str) -> bool:
-    """Whether a column's name shows that it is not a measurement."""
-    return ANNOTATION_NAME.fullmatch(re.sub(r"[\W_]", "", name).lower()) is not None
+def _report_spoiled_ids(ids: pd.Index) -> None:
+    for pattern, message in SPOILED_IDS.items():
+        if spoiled := list(filter(re.compile(pattern, re.IGNORECASE).fullmatch, ids.unique())):
+            warn(f"Some gene IDs {message.format(listed(spoiled, 5))}. Restore them from the original file.")
+
+
+def _with_repeats_reported(samples: pd.DataFrame) -> pd.DataFrame:
+    """Say that IDs repeat. Where most do, they are the classes, as in the header of SAM's layout."""
+    ids = samples.index
+    if mostly_repeats(ids) and ids.nunique() > 1 and "label" not in samples:
+        warn(
+            f"The samples' names repeat ({listed(ids.unique(), 5)}), so they were taken as classes and are in "
+            "obs['label']. The samples were numbered."
+        )
+        return samples.assign(label=pd.Categorical(ids, ids.unique()))
+    if ids.has_duplicates:
+        repeated = ids[ids.duplicated()].unique()
+        warn(f"Repeated sample IDs were numbered, and kept in obs['original_id']: {listed(repeated, 5)}.")
+    return samples
+
+
+def mostly_repeats(values: Any) -> bool:
+    """Whether most entries share their value with another, as classes do and IDs do not."""
+    return bool(2 * pd.Series(values).duplicated(keep=False).sum() > len(values))
+
+
+def columns_of(frame: pd.DataFrame) -> list[tuple[str, Any]]:
+    """Take a data frame apart, for `frame_of`."""
+    return [(str(name), column.array) for name, column in frame.items()]
 
 
 def storable(name: str) -> str:
@@ -106,5 +142,4 @@ def unique_names(names: Iterable[str]) -> list[str]:
 def _with_unique_ids(frame: pd.DataFrame) -> pd.DataFrame:
     if frame.index.is_unique and "" not in frame.index:
         return frame
-    columns = [(str(name), column.array) for name, column in frame.items()]
-    return frame_of([*columns, ("original_id", frame.index.to_numpy())], unique_names(frame.index))
+    return frame_of([*columns_of(frame), ("original_id", frame.index.to_numpy())], unique_names(frame.index))

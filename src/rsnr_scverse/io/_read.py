@@ -2,27 +2,34 @@
 
 import codecs
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import pandas as pd
 from anndata import AnnData
 
 from .._inputs.arguments import check_choice
 from ._files import Options
-from ._formats import detect_format, read_matrix_file, read_sample_file, reading
-from ._joins.table import SampleTable, with_columns
+from ._formats import detect_format, read_gene_file, read_matrix_file, read_sample_file, reading
+from ._joins.genes import join_genes
+from ._joins.samples import join_samples, known_samples, share_found
+from ._joins.table import AnnotationTable, with_columns
 from ._matrix import Matrix
 from ._stores import read_h5ad, read_zarr
+from ._tables.cells import as_number
 
-Samples: TypeAlias = SampleTable | pd.Categorical
+Samples: TypeAlias = AnnotationTable | pd.Categorical
+Table: TypeAlias = str | os.PathLike[str] | pd.DataFrame | None
 
 # The formats to which an option applies
 TABLES = ("text", "xlsx", "R")
 APPLIES_TO = {
     "backed": ("h5ad", "zarr"),
     "annotation": TABLES,
+    "values": TABLES,
     "sheet": ("xlsx",),
     "object_name": ("R",),
     "assay": ("R",),
@@ -33,9 +40,11 @@ def read(
     path: str | os.PathLike[str],
     *,
     obs: str | os.PathLike[str] | pd.DataFrame | None = None,
+    var: str | os.PathLike[str] | pd.DataFrame | None = None,
     genes: Literal["rows", "columns"] | None = None,
+    values: str | None = None,
     annotation: str | Iterable[str] = (),
-    missing: str | Iterable[str] = (),
+    missing: str | float | Iterable[str | float] = (),
     decimal: Literal[".", ","] | None = None,
     encoding: str = "utf-8",
     sheet: str | None = None,
@@ -46,25 +55,32 @@ def read(
 ) -> AnnData:
     r"""Read expression data from R, GEO, GCT, a text table, a workbook, h5ad or zarr.
 
-    The format is told from the content, and gzip, bzip2 and xz are unpacked. R is not needed, and nothing in
-    an R file is executed.
+    The format is told from the content, and gzip, bzip2, xz and zstd are unpacked. R is not needed, and
+    nothing in an R file is executed.
 
     Parameters
     ----------
     path
         An ``.rds``, ``.rda`` or ``.RData`` file (ExpressionSet, SummarizedExperiment, SingleCellExperiment,
-        EList, DGEList, matrix or data frame), a GEO series matrix, a GCT file, a CSV, TSV or xlsx table, an
-        h5ad file or a zarr folder.
+        Seurat, EList, DGEList, tximport's list, matrix or data frame), a GEO series matrix or DataSet, a GCT
+        file, a CSV, TSV or xlsx table, an h5ad file or a zarr folder.
     obs
         A sample table (text, xlsx, R data frame, GEO series matrix or DataFrame), which is joined by
         sample ID and must have a row for every sample; or a CLS file, which becomes ``obs["label"]``.
+    var
+        A table of genes or probes (a GEO platform's annotation, text, xlsx, R data frame or DataFrame), which
+        is joined by ID. Its gene symbols also become ``var["symbol"]``.
     genes
         Where a plain table or matrix has its genes. By default the IDs in ``obs`` decide, or else ``"rows"``.
+    values
+        In a table with several blocks of columns, the start or the end of the names of those to read, as in
+        ``"Intensity "``; the samples are named by the rest. In a long table, the column of values.
     annotation
         Columns of numbers that are not expression values. Columns of text, and those with usual names such
-        as ``Length`` or ``entrez``, are recognised.
+        as ``Length``, ``entrez`` or ``padj``, are recognised.
     missing
-        Ways of writing a missing value besides the usual ones (empty, ``NA``, ``NaN``, ``null``, ...).
+        Ways of writing a missing value besides the usual ones (empty, ``NA``, ``NaN``, ``null``, ...). A
+        number stands for every way of writing it, so ``0`` also covers ``0.0``.
     decimal
         The decimal mark, where the numbers do not show it.
     encoding
@@ -75,7 +91,7 @@ def read(
     object_name
         The object to read, if an R file holds several.
     assay
-        The assay of an R object that becomes ``X``. By default the first.
+        The assay of an R object that becomes ``X``. By default the first, or Seurat's active one.
     backed
         Leave ``X`` of an h5ad file or zarr folder on disk.
     max_gb
@@ -104,13 +120,16 @@ def read(
         codecs.lookup(encoding)
     except LookupError:
         raise ValueError(f"Unknown encoding {encoding!r}. Usual ones are 'utf-8', 'cp1252' and 'utf-16'.") from None
-    options = Options(_texts(annotation), _texts(missing), decimal, encoding, sheet, object_name, assay, max_gb)
-    samples: Samples | None = None
-    if isinstance(obs, pd.DataFrame):
-        samples = SampleTable.from_frame(obs)
-    elif obs is not None:
-        with reading(obs) as file:
-            samples = read_sample_file(file, options, file.resolve() == Path(path).expanduser().resolve())
+    if not isinstance(values, str | None):
+        raise TypeError(f"values= takes the start of the columns' names as one string, not {values!r}.")
+    codes = {text: as_number(text) for text in _texts(missing)}
+    # In an annotation, 0 is a class or a dose even where it means no value in the matrix.
+    words = tuple(text for text, number in codes.items() if number != 0)
+    options = Options(_texts(annotation), words, decimal, encoding, sheet, object_name, assay, max_gb, values)
+    samples: Samples | None = _side_table(obs, read_sample_file, path, options)
+    features: AnnotationTable | None = _side_table(var, read_gene_file, path, options)
+    if isinstance(samples, AnnotationTable):
+        options = replace(options, known_samples=partial(known_samples, samples))
 
     with reading(path) as file:
         file_format = detect_format(file, options)
@@ -121,18 +140,31 @@ def read(
         if file_format in ("h5ad", "zarr"):
             adata = (read_h5ad if file_format == "h5ad" else read_zarr)(file, options, backed)
             adata.obs = _annotated(adata.obs, samples)
+            if features is not None:
+                adata.var = join_genes(features, adata.var)
             return adata
         matrix = read_matrix_file(file, file_format, options)
         if genes == "columns" and matrix.genes_in_rows:
-            raise ValueError("This format always has its genes in rows. Leave genes= out.")
+            raise ValueError("This file itself says where its genes are. Leave genes= out.")
         if genes == "columns" or (genes is None and _samples_are_rows(matrix, samples)):
             matrix = matrix.transposed()
         matrix.columns = _annotated(matrix.columns, samples)
-        return matrix.to_anndata()
+        if features is not None:
+            matrix.rows = join_genes(features, matrix.rows)
+        return matrix.with_missing([number for number in codes.values() if number is not None]).to_anndata()
 
 
-def _texts(values: str | Iterable[str]) -> tuple[str, ...]:
-    return (values,) if isinstance(values, str) else tuple(map(str, values))
+def _texts(values: str | float | Iterable[str | float]) -> tuple[str, ...]:
+    return tuple(map(str, values)) if isinstance(values, Iterable) and not isinstance(values, str) else (str(values),)
+
+
+def _side_table(source: Table, read_file: Callable[..., Any], path: str | os.PathLike[str], options: Options) -> Any:
+    if source is None:
+        return None
+    if isinstance(source, pd.DataFrame):
+        return AnnotationTable.from_frame(source)
+    with reading(source) as file:
+        return read_file(file, options, file.resolve() == Path(path).expanduser().resolve())
 
 
 def _samples_are_rows(matrix: Matrix, samples: Samples | None) -> bool:
@@ -141,14 +173,14 @@ def _samples_are_rows(matrix: Matrix, samples: Samples | None) -> bool:
     if isinstance(samples, pd.Categorical):
         return len(samples) == len(matrix.rows) != len(matrix.columns)
     # By shares, so that a few wrong IDs are reported for the axis that was meant.
-    return samples.share_found(matrix.rows.index) > samples.share_found(matrix.columns.index)
+    return share_found(samples, matrix.rows.index) > share_found(samples, matrix.columns.index)
 
 
 def _annotated(obs: pd.DataFrame, samples: Samples | None) -> pd.DataFrame:
     if samples is None:
         return obs
-    if isinstance(samples, SampleTable):
-        return samples.joined_to(obs)
+    if isinstance(samples, AnnotationTable):
+        return join_samples(samples, obs)
     if len(samples) != len(obs):
         raise ValueError(
             f"It has {len(obs)} samples, but the CLS file has {len(samples)} labels. Pass its own CLS file."

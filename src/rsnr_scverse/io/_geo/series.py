@@ -1,5 +1,6 @@
 """GEO series matrix files."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,10 +11,13 @@ from ..._inputs.arguments import listed
 from .._files import Options, open_text
 from .._matrix import Matrix, frame_of
 from .._tables.cells import NumberStyle, annotation_column
-from .._tables.delimited import grid_under, split_cells
-from .._tables.table import read_values
+from .._tables.delimited import tab_cells, tab_grid
+from .._tables.values import read_values
+from .soft import TRUNCATED, table_lines
 
-TRUNCATED = "The series matrix is truncated: it has no line '{}'. Download it again."
+KEY = re.compile(r'(?i)\s*"?!(Series|Sample)_\w+')
+# GEO puts quotes around a cell and escapes nothing within it.
+CELL = re.compile(r'\t *(?:"(.*?)" *(?=\t|$)|([^\t]*))', re.DOTALL)
 SAMPLE_FIELDS = ("title", "source_name_ch1", "source_name_ch2", "organism_ch1", "description", "platform_id")
 SERIES_FIELDS = ("title", "geo_accession", "pubmed_id", "platform_id")
 
@@ -25,9 +29,9 @@ def read_series(path: Path, options: Options) -> Matrix:
     # Submitters' free text comes in mixed encodings, and users cannot save the file again.
     with open_text(path, options.encoding, errors="replace") as lines:
         fields = _read_fields(lines)
-        table = _table_lines(lines)
-        header = split_cells(next(table, ""), "\t")[0]
-        grid = grid_under(header, table)
+        table = table_lines(lines, "series_matrix")
+        header = tab_cells(next(table, ""))
+        grid = tab_grid(header, table)
         if not grid.preview:
             files = [row[0].rsplit("/", 1)[-1] for row in fields["!Series_supplementary_file"] if row]
             raise ValueError(
@@ -50,24 +54,21 @@ def read_series_samples(path: Path, options: Options) -> pd.DataFrame:
 
 
 def _read_fields(lines: Iterator[str]) -> Fields:
-    fields: Fields = defaultdict(list)
+    records: list[list[str]] = [[]]
     for line in lines:
-        key, *cells = split_cells(line, "\t")[0]
-        if key == "!series_matrix_table_begin":
-            return fields
-        fields[key].append(cells)
-    raise ValueError(TRUNCATED.format("!series_matrix_table_begin"))
-
-
-def _table_lines(lines: Iterator[str]) -> Iterator[str]:
-    for line in lines:
-        if line.lstrip('" ').startswith("!series_matrix_table_end"):
-            return
-        if not line.endswith("\n"):
+        if line.lstrip('" \t').startswith("!series_matrix_table_begin"):
             break
-        if not line.isspace():
-            yield line
-    raise ValueError(TRUNCATED.format("!series_matrix_table_end"))
+        # A line without a key goes on with a cell that holds a line break.
+        if KEY.match(line):
+            records.append([])
+        records[-1].append(line.rstrip("\n"))
+    else:
+        raise ValueError(TRUNCATED.format("!series_matrix_table_begin"))
+    fields: Fields = defaultdict(list)
+    for record in map(" ".join, records):
+        cells = [(quoted.replace('""', '"') or bare).strip() for quoted, bare in CELL.findall(f"\t{record.strip()}")]
+        fields[cells[0]].append(cells[1:])
+    return fields
 
 
 def _samples(fields: Fields, options: Options) -> pd.DataFrame:

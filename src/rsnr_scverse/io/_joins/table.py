@@ -1,20 +1,19 @@
-"""Sample tables, and joining them to a matrix by ID."""
+"""A table of annotations, any column of which may hold the IDs."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
 
-from ..._inputs.arguments import listed
 from .._files import Options
-from .._matrix import frame_of, unique_names
-from .._tables.cells import annotation_column, cell_text, infer_style
+from .._matrix import columns_of, frame_of, unique_names
+from .._tables.cells import annotation_column, id_texts, infer_style
 from .._tables.grid import Grid
 
 
 @dataclass
-class SampleTable:
-    """The columns of a sample table, and as text those that might hold the IDs."""
+class AnnotationTable:
+    """The columns of a table of samples or genes, and as text those that might hold the IDs."""
 
     columns: pd.DataFrame
     id_candidates: dict[str, list[str]]
@@ -22,13 +21,19 @@ class SampleTable:
     first_line: tuple[str, ...] = ()
 
     @classmethod
-    def from_grid(cls, grid: Grid, options: Options) -> "SampleTable":
-        """Read a table from text."""
-        rows = list(grid.rows())
-        texts = [(name, [row[position] for row in rows]) for position, name in enumerate(grid.header)]
+    def from_grid(cls, grid: Grid, options: Options) -> "AnnotationTable":
+        """Read a table from text or a worksheet."""
+        return cls.from_rows(grid.header, list(grid.rows()), options, grid.usual_decimal)
+
+    @classmethod
+    def from_rows(
+        cls, header: list[str], rows: list[list[str]], options: Options, usual_decimal: str | None = "."
+    ) -> "AnnotationTable":
+        """Give each column of text its type."""
+        texts = [(name, [row[position] for row in rows]) for position, name in enumerate(header)]
         texts = [(name, cells) for name, cells in texts if name or any(cells)]
         if not rows or len(texts) < 2:
-            raise ValueError("A sample table needs a column of IDs and at least one more, under a header line.")
+            raise ValueError("The table needs a column of IDs and at least one more, under a header line.")
         names = unique_names(name for name, _ in texts)
         if not texts[0][0]:
             names[0] = ""
@@ -36,76 +41,63 @@ class SampleTable:
         columns = []
         for name, cells in candidates.items():
             try:
-                style = infer_style(cells, grid.usual_decimal, options.decimal, options.missing)
+                style = infer_style(cells, usual_decimal, options.decimal, options.missing)
             except ValueError:  # an ambiguous 1,234 stays text
                 style = infer_style([], ".", None, options.missing)
             if name:
                 columns.append((name, annotation_column(name, cells, style)))
-        return cls(frame_of(columns, candidates[names[0]]), candidates, tuple(grid.header))
+        return cls(frame_of(columns, candidates[names[0]]), candidates, tuple(header))
 
     @classmethod
-    def from_frame(cls, frame: pd.DataFrame) -> "SampleTable":
+    def from_frame(cls, frame: pd.DataFrame) -> "AnnotationTable":
         """Take a data frame, whose row numbers are never IDs."""
         if frame.empty:
-            raise ValueError("The sample table is empty.")
-        texts = {str(name): [cell_text(cell).strip() for cell in column] for name, column in frame.items()}
+            raise ValueError("The table of annotations is empty.")
+        texts = {str(name): id_texts(column) for name, column in frame.items()}
         if not isinstance(frame.index, pd.RangeIndex) or frame.index.name is not None:
-            texts = {"": [cell_text(cell).strip() for cell in frame.index]} | texts
-        columns = [(str(name), column.array) for name, column in frame.items()]
-        return cls(frame_of(columns, map(str, frame.index)), texts)
+            texts = {"": id_texts(frame.index)} | texts
+        return cls(frame_of(columns_of(frame), map(str, frame.index)), texts)
 
-    def id_column(self, ids: pd.Index) -> str | None:
-        """Name the column that holds every one of these IDs, if one does."""
-        wanted = set(ids)
-        complete = [name for name, cells in self.id_candidates.items() if wanted <= set(cells)]
-        row_names = self.id_candidates.get("", [])
-        counts_rows = any(row_names == list(map(str, range(n, n + len(row_names)))) for n in (0, 1))
-        if len(complete) > 1 and complete[0] == "" and counts_rows:
-            return complete[1]
-        return complete[0] if complete else None
-
-    def share_found(self, ids: pd.Index) -> float:
-        """Return the largest share of these IDs that one column holds."""
-        wanted = set(ids)
-        return max(len(wanted.intersection(cells)) for cells in self.id_candidates.values()) / max(len(wanted), 1)
-
-    def joined_to(self, samples: pd.DataFrame) -> pd.DataFrame:
-        """Add the table's columns to the samples. Rows for other samples are left out."""
-        name = self.id_column(samples.index)
-        if name is None:
-            raise ValueError(self._mismatch(samples.index))
-        ids = pd.Index(self.id_candidates[name])
-        used = ids.isin(samples.index)
-        if ids[used].has_duplicates:
-            repeated = ids[used][ids[used].duplicated()].unique()
-            raise ValueError(f"The sample table has several rows for {listed(repeated, 5)}. Keep one for each sample.")
-        rows = np.flatnonzero(used)[ids[used].get_indexer(samples.index)]
-        added = self.columns.iloc[rows].set_axis(samples.index)
-        if name == next(iter(self.id_candidates)):
-            added = added.drop(columns=name, errors="ignore")
-        return with_columns(samples, added)
-
-    def _mismatch(self, ids: pd.Index) -> str:
-        wanted = set(ids)
-        name = max(self.id_candidates, key=lambda name: len(wanted.intersection(self.id_candidates[name])))
+    def counts_rows(self, name: str) -> bool:
+        """Whether these are row names that only number the rows."""
         cells = self.id_candidates[name]
-        lacking = ids[~ids.isin(cells)]
-        if self.first_line and set(lacking) <= set(self.first_line):
-            return f"The sample table's first line is the sample {listed(lacking)}. Add a header line above it."
-        where = f"column {name!r}" if name else "row names"
-        return (
-            f"{len(lacking):,} of the matrix's {len(ids):,} sample IDs are not in the sample table. "
-            f"Only in the matrix: {listed(lacking, 5)}. "
-            f"Only in the table ({where}): {listed([cell for cell in cells if cell not in wanted], 5)}. "
-            "Samples are matched by ID, never by position: correct the IDs in one file, or pass a DataFrame "
-            "with corrected IDs as obs=. Name any column of the matrix that is no sample in annotation=."
-        )
+        return not name and any(cells == list(map(str, range(n, n + len(cells)))) for n in (0, 1))
+
+    def best_column(self, ids: Iterable[str]) -> tuple[str, int]:
+        """Return the column that holds the most of these IDs, and how many distinct ones it holds."""
+        wanted = set(ids) - {""}
+        found = {name: len(wanted.intersection(cells)) for name, cells in self.id_candidates.items()}
+        best = max(found, key=lambda name: (found[name], not self.counts_rows(name)))
+        return best, found[best]
+
+    def rows_for(self, column: str, ids: Iterable[str]) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """Return a row for each ID, and for each ID with several rows the columns in which those differ.
+
+        A cell is missing where the table lacks the ID, or where its rows differ.
+        """
+        wanted = list(ids)
+        rows = self.columns.set_axis(self.id_candidates[column])
+        rows = rows[rows.index.isin(wanted) & (rows.index != "")]
+        repeated = rows[rows.index.duplicated(keep=False)]
+        differs = repeated.groupby(level=0, sort=False).nunique() > 1
+        if len(repeated):
+            rows = rows.groupby(level=0, sort=False).first()
+        merged = []
+        for name, cells in rows.items():
+            agreed = cells.drop(differs.index[differs[str(name)]])
+            if agreed.dtype.kind in "biu" and not agreed.index.symmetric_difference(wanted).empty:
+                agreed = agreed.convert_dtypes()
+            agreed = agreed.reindex(wanted)
+            # AnnData can store text with gaps only as categories.
+            has_gaps = agreed.dtype.kind == "O" and agreed.isna().any()
+            merged.append((str(name), agreed.astype("category").array if has_gaps else agreed.array))
+        return frame_of(merged, wanted), differs
 
 
-def with_columns(samples: pd.DataFrame, added: pd.DataFrame) -> pd.DataFrame:
+def with_columns(frame: pd.DataFrame, added: pd.DataFrame) -> pd.DataFrame:
     """Add columns. One that exists with other content is kept, with `_original` after its name."""
-    joined = samples.copy()
+    joined = frame.copy()
     for name in added.columns:
         if name in joined and list(map(str, joined[name])) != list(map(str, added[name])):
             joined = joined.rename(columns={name: unique_names([*joined.columns, f"{name}_original"])[-1]})
-    return pd.concat([joined.drop(columns=added.columns, errors="ignore"), added], axis=1)
+    return pd.concat([joined.drop(columns=added.columns, errors="ignore"), added.set_axis(frame.index)], axis=1)

@@ -1,7 +1,7 @@
-"""Bioconductor's containers, recognised by their slots so that their subclasses are read too."""
+"""Objects that hold a matrix with its annotations, recognised by their slots so that their subclasses are read too."""
 
 from collections.abc import Callable
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -9,20 +9,22 @@ import pandas as pd
 from ..._inputs.arguments import check_choice, listed
 from ..._inputs.recorded_scale import Scale
 from .._files import Options
-from .._matrix import Matrix, frame_of, is_annotation_name, unique_names
-from .._tables.cells import cell_text
-from .._tables.grid import ID_NAME
+from .._matrix import Matrix, unique_names
 from .frames import (
+    count_rows,
     dimnames,
-    frame_columns,
+    is_assay,
     is_frame,
     is_matrix,
+    numbered,
+    read_assay,
     read_frame,
     read_matrix,
     read_vector,
     row_names,
 )
-from .value import RValue
+from .seurat import read_seurat
+from .value import NULL, RValue
 
 Reader = Callable[[RValue, Options], Matrix]
 
@@ -36,62 +38,10 @@ LIMMA_LISTS: dict[str, tuple[str, str, Scale | None]] = {
 EMBEDDING_NAMES = {"PCA": "X_pca", "TSNE": "X_tsne", "UMAP": "X_umap"}
 
 
-def read_r_matrix(root: RValue, options: Options) -> Matrix:
-    """Read the expression data in an R file."""
-    try:
-        value = choose_object(root, options.object_name, _is_container, is_matrix, is_frame)
-        reader = _container_reader(value) or (_plain_matrix if is_matrix(value) else _plain_frame)
-        return reader(value, options)
-    except (AttributeError, IndexError, TypeError) as error:
-        raise ValueError(
-            "The R object is not laid out as its class prescribes. Check it in R with validObject(), or save "
-            "its matrix and sample table on their own."
-        ) from error
-
-
-def read_r_samples(root: RValue) -> pd.DataFrame:
-    """Read the one data frame in an R file as a sample table."""
-    frame = choose_object(root, None, is_frame)
-    ids = row_names(frame)
-    table = read_frame(frame, ids or _numbered(_count_rows(frame)))
-    return table if ids else table.reset_index(drop=True)
-
-
-def choose_object(root: RValue, name: str | None, *kinds: Callable[[RValue], bool]) -> RValue:
-    """Pick the named object, or the only one of the first kind that occurs, from a workspace or a list."""
-    if name is None and any(is_kind(root) for is_kind in kinds):
-        return root
-    members = root.items() if root.kind in ("LIST", "VEC") else []
-    objects = dict(zip(unique_names(key or str(n) for n, (key, _) in enumerate(members, 1)), members, strict=True))
-    if name is not None:
-        check_choice(name, objects, "R object")
-        return choose_object(objects[name][1], None, *kinds)
-    for is_kind in kinds:
-        found = [key for key, (_, value) in objects.items() if is_kind(value)]
-        if len(found) > 1:
-            raise ValueError(f"It holds several data sets: {listed(found)}. Choose one with object_name=.")
-        if found:
-            return objects[found[0]][1]
-    if len(members) == 1:  # such as a workspace with the list that getGEO() returns
-        return choose_object(members[0][1], None, *kinds)
-    held = [f"{key} ({_describe(value)})" for key, (_, value) in objects.items()] or [_describe(root)]
-    raise ValueError(
-        f"It holds {listed(held, 10)}, but no ExpressionSet, SummarizedExperiment, SingleCellExperiment, "
-        "EList, DGEList, numeric matrix or data frame. Convert the data in R (for Seurat, with "
-        "as.SingleCellExperiment) and save it with saveRDS."
-    )
-
-
-def _describe(value: RValue) -> str:
-    plain = {"STR": "character", "REAL": "numeric", "INT": "integer", "VEC": "list", "CLO": "function"}
-    return (value.classes or [plain.get(value.kind, "R object")])[0]
-
-
-def _is_container(value: RValue) -> bool:
-    return _container_reader(value) is not None
-
-
-def _container_reader(value: RValue) -> Reader | None:
+def container_reader(value: RValue) -> Reader | None:
+    """Return the reader of an object that holds a matrix with its annotations, or `None` for other objects."""
+    if value.attribute("meta.data") and value.attribute("active.assay"):
+        return read_seurat
     if value.attribute("phenoData") and (value.attribute("assayData") or value.attribute("exprs")):
         return _expression_set
     if value.attribute("colData") and value.attribute("assays"):
@@ -100,11 +50,13 @@ def _container_reader(value: RValue) -> Reader | None:
         return _limma_list
     if value.kind == "VEC" and value.member("assays") and value.member("colData"):
         return _exported_list
+    if value.kind == "VEC" and is_matrix(value.member("counts")):
+        return (
+            None
+            if any(member.kind == "S4" and container_reader(member) for _, member in value.items())
+            else _counts_list
+        )
     return None
-
-
-def _numbered(count: int) -> list[str]:
-    return [str(number) for number in range(1, count + 1)]
 
 
 def _assemble(
@@ -122,26 +74,25 @@ def _assemble(
         raise ValueError("The object has no assay.")
     main = options.assay or names[0]
     check_choice(main, stored, "assay")
-    if not is_matrix(stored[main]):
+    if not is_assay(stored[main]):
         raise ValueError(
-            f"The assay {main!r} is a {_describe(stored[main])}, not a numeric matrix stored in the file. "
+            f"The assay {main!r} is a {stored[main].description}, not a numeric matrix stored in the file. "
             f"Choose one of {listed(stored)} with assay=, or convert it in R with as.matrix()."
         )
-    values = read_matrix(stored[main], options)
+    values = read_assay(stored[main], options)
     frames = []
     for axis, (frame, ids) in enumerate((genes, samples)):
-        ids = ids or dimnames(stored[main], axis) or row_names(frame) or _numbered(values.shape[axis])
+        ids = ids or dimnames(stored[main], axis) or row_names(frame) or numbered(values.shape[axis])
         if len(ids) != values.shape[axis]:
             raise ValueError(f"The object has {len(ids)} IDs for a matrix of shape {values.shape}. Repair it in R.")
         frames.append(read_frame(frame, ids))
     layers = {
-        name: values.copy() if name == main else read_matrix(value, options)
+        name: values.copy() if name == main else read_assay(value, options)
         for name, value in stored.items()
-        if is_matrix(value) and (name != main or (main_is_layer and name != "X"))
+        if is_assay(value) and (name != main or (main_is_layer and name != "X"))
     }
     layers = {name: layer for name, layer in layers.items() if layer.shape == values.shape}
-    scale: Scale | None = "log2" if main == "logcounts" else None
-    return Matrix(values, frames[0], frames[1], genes_in_rows=True, scale=scale, layers=layers)
+    return Matrix(values, frames[0], frames[1], genes_in_rows=True, layers=layers)
 
 
 def _unwrapped(assay: RValue) -> RValue:
@@ -217,45 +168,24 @@ def _exported_list(value: RValue, options: Options) -> Matrix:
     return _assemble(value.member("assays").items(), options, (genes, []), (samples, []), main_is_layer=True)
 
 
-def _plain_matrix(value: RValue, options: Options) -> Matrix:
-    values = read_matrix(value, options)
-    rows, columns = (frame_of([], dimnames(value, axis) or _numbered(values.shape[axis])) for axis in (0, 1))
-    return Matrix(values, rows, columns)
+def _counts_list(value: RValue, options: Options) -> Matrix:
+    """Read a plain list around a matrix of counts, as tximport and featureCounts return."""
+    counts = value.member("counts")
+    names = [dimnames(counts, axis) for axis in (0, 1)]
+    alike = [
+        (name, member)
+        for name, member in value.items()
+        if name != "counts" and is_matrix(member) and [dimnames(member, axis) for axis in (0, 1)] == names
+    ]
+    # Nothing keeps a list's members in step, so a data frame must show the IDs to be an annotation.
+    frames = [member for _, member in value.items() if is_frame(member) and count_rows(member)]
+    genes, samples = (
+        next((frame for frame in frames if ids and ids in (row_names(frame), _first_column(frame))), NULL)
+        for ids in names
+    )
+    matrix = _assemble([("counts", counts), *alike], options, (genes, []), (samples, []), main_is_layer=bool(alike))
+    return replace(matrix, genes_in_rows=False)
 
 
-def _count_rows(frame: RValue) -> int:
-    if frame.attribute("nrows"):
-        return int(frame.attribute("nrows").numbers()[0])
-    count = len(row_names(frame)) or int(np.abs(frame.attribute("row.names").numbers()[1:]).sum())
-    Options().check_size(100 * count)
-    return count
-
-
-def _plain_frame(value: RValue, options: Options) -> Matrix:
-    n_rows = _count_rows(value)
-    columns = list(frame_columns(value, n_rows))
-    for name in options.annotation:
-        check_choice(name, dict(columns), "annotation column")
-    numeric: list[tuple[str, Any]] = []
-    annotations: list[tuple[str, Any]] = []
-    for position, (name, column) in enumerate(columns):
-        describes = (
-            name in options.annotation or is_annotation_name(name) or (position == 0 and ID_NAME.fullmatch(name))
-        )
-        all_missing = column.dtype.kind == "b" and pd.isna(column).all()  # R's NA alone is logical
-        is_numeric = (column.dtype.kind in "iuf" or all_missing) and not describes
-        (numeric if is_numeric else annotations).append((name, column))
-    if not numeric:
-        raise ValueError(f"The data frame has no numeric columns, only {listed(dict(columns), 8)}.")
-    ids = row_names(value)
-    # Integer row names are left over from subsetting, so a column of IDs takes precedence.
-    if not ids or value.attribute("row.names").kind == "INT":
-        for position, (name, column) in enumerate(annotations):
-            is_text = column.dtype.kind not in "iufb"
-            if ID_NAME.fullmatch(name) or (is_text and 2 * pd.Series(column).nunique() > n_rows):
-                ids = ["" if pd.isna(cell) else cell_text(cell) for cell in column]
-                del annotations[position]
-                break
-    values = np.stack([pd.Series(column).to_numpy(np.float64, na_value=np.nan) for _, column in numeric], axis=1)
-    rows = frame_of(annotations, ids or _numbered(n_rows))
-    return Matrix(values, rows, frame_of([], [name for name, _ in numeric]))
+def _first_column(frame: RValue) -> list[str]:
+    return next((column.names() for _, column in frame.items()), [])

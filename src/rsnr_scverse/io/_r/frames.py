@@ -1,15 +1,16 @@
 """R's vectors, matrices and data frames as NumPy, SciPy and pandas objects."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from ..._warn import warn
 from .._files import Options
 from .._matrix import frame_of
-from .._tables.cells import nullable, text_column
+from .._tables.cells import id_texts, nullable, text_column
 from .value import RValue
 
 MATRIX_CLASSES = {"dgCMatrix", "dgRMatrix", "dgTMatrix", "dgeMatrix"}
@@ -48,8 +49,34 @@ def read_matrix(value: RValue, options: Options) -> Any:
     return matrix
 
 
+def is_assay(value: RValue) -> bool:
+    """Whether this is a numeric matrix, or a data frame of nothing but numbers, as nf-core's assays are."""
+    if is_frame(value):
+        return bool(value.items()) and all(is_numbers(column) for _, column in value.items())
+    return is_matrix(value)
+
+
+def is_numbers(value: RValue) -> bool:
+    """Whether this is a plain vector of numbers, and so no factor or date."""
+    return value.kind in ("INT", "REAL") and not value.classes
+
+
+def read_assay(value: RValue, options: Options) -> Any:
+    """Convert a value that `is_assay`."""
+    if is_frame(value):
+        return np.stack([column.numbers() for _, column in value.items()], axis=1)
+    return read_matrix(value, options)
+
+
+def numbered(count: int) -> list[str]:
+    """Name rows or columns by their number, as R prints them."""
+    return [str(number) for number in range(1, count + 1)]
+
+
 def dimnames(value: RValue, axis: int) -> list[str]:
-    """Return the row (0) or column (1) names of a matrix, if it has them."""
+    """Return the row (0) or column (1) names of a matrix or data frame, if it has them."""
+    if is_frame(value):
+        return [name for name, _ in value.items()] if axis else row_names(value)
     both = (value.attribute("dimnames") or value.attribute("Dimnames")).items()
     return both[axis][1].names() if both else []
 
@@ -59,6 +86,16 @@ def row_names(frame: RValue) -> list[str]:
     names = frame.attribute("row.names") or frame.attribute("rownames")
     # R stores 1, 2, ..., n as (NA, -n).
     return [] if names.kind == "INT" and np.isnan(names.numbers()[:1]).any() else names.names()
+
+
+def count_rows(frame: RValue) -> int:
+    """Return the number of rows of a data frame."""
+    if frame.attribute("nrows"):
+        count = int(frame.attribute("nrows").numbers()[0])
+    else:
+        count = len(row_names(frame)) or int(np.abs(frame.attribute("row.names").numbers()[1:]).sum())
+    Options().check_size(BYTES_PER_ID * count)
+    return count
 
 
 def read_frame(frame: RValue, ids: list[str]) -> pd.DataFrame:
@@ -78,13 +115,22 @@ def frame_columns(frame: RValue, n_rows: int, depth: int = 0) -> Iterator[tuple[
                 yield (f"{name}.{inner}" if len(columns) > 1 else name), column
         elif (column := read_vector(value)) is not None and len(column) == n_rows:
             yield name, column
+        else:
+            warn(f"The column {name!r} is left out: a {value.description} does not fit into a table.")
 
 
 def read_vector(value: RValue) -> Any:
     """Convert a column. A list of vectors becomes text; what has no tabular form gives `None`."""
     classes = value.classes
     if "factor" in classes:
-        return _factor(value)
+        return _categories(value.attribute("levels").strings(), value.numbers(), "ordered" in classes)
+    if value.attribute("levels") and value.attribute("index"):  # S4Vectors' Factor
+        levels = read_vector(value.attribute("levels"))
+        return (
+            None
+            if levels is None
+            else _categories([name or None for name in id_texts(levels)], value.attribute("index").numbers())
+        )
     if "Rle" in classes and value.attribute("values").kind != "S4":
         lengths = value.attribute("lengths").numbers()
         Options().check_size(8 * lengths.sum(dtype=float))
@@ -112,11 +158,10 @@ def read_vector(value: RValue) -> Any:
     return None
 
 
-def _factor(value: RValue) -> pd.Categorical:
-    levels = value.attribute("levels").strings()
+def _categories(levels: Sequence[str | None], numbers: np.ndarray, ordered: bool = False) -> pd.Categorical:
     # addNA() makes NA a level, and old R allowed a level twice.
     categories = {level: None for level in levels if level is not None}
     code_of = {level: code for code, level in enumerate(categories)}
     codes = np.array([-1, *(-1 if level is None else code_of[level] for level in levels)])
-    stored = np.nan_to_num(value.numbers()).astype(np.intp)
-    return pd.Categorical.from_codes(codes[stored], pd.Index(list(categories)), ordered="ordered" in value.classes)
+    stored = np.nan_to_num(numbers).astype(np.intp)
+    return pd.Categorical.from_codes(codes[stored], pd.Index(list(categories)), ordered=ordered)

@@ -1,12 +1,14 @@
 """R's serialisation format, parsed by rdata into a tree of inert records. Nothing is evaluated."""
 
+import re
 import struct
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from rdata.parser import DEFAULT_ALTREP_MAP, RObject, RObjectInfo, RObjectType, parse_data
+from rdata.parser import DEFAULT_ALTREP_MAP, RObject, RObjectInfo, RObjectType
 from rdata.parser._xdr import ParserXDR
 
 from .._files import Options, SizeLimitError, open_unpacked
@@ -14,12 +16,15 @@ from .value import RValue, node_info, null_node
 
 PAIRLIST, CALL, BYTECODE, SHARED_CALL_REFERENCE, SHARED_CALL = 2, 6, 21, 243, 244
 CALL_WITH_ATTRIBUTES = (239, 240)
-WEAK_REFERENCE, RAW, PERSISTENT, PACKAGE, BASE_NAMESPACE, UNBOUND = SKIPPED = (23, 24, 247, 248, 250, 252)
+WEAK_REFERENCE, RAW, PERSISTENT, PACKAGE, BASE_NAMESPACE, UNBOUND = NOT_IN_RDATA = (23, 24, 247, 248, 250, 252)
 # Closures, promises, calls, dots, and references, which keep their index in the place of flags
 CAN_HAVE_TAG = (3, 5, CALL, 17, 255)
 HAS_ATTRIBUTES, HAS_TAG = 1 << 9, 1 << 10
 BYTES_PER_STRING = 300
 INTEGER = struct.Struct(">i")
+NA_INTEGER = -(2**31)
+# What Python, NumPy and rdata raise on bytes that are not what the format promises
+DAMAGE = (ArithmeticError, AssertionError, AttributeError, EOFError, IndexError, TypeError, struct.error)
 
 
 class _Parser(ParserXDR):
@@ -37,10 +42,13 @@ class _Parser(ParserXDR):
         if length == -1:
             length = (self.parse_int() << 32) + (self.parse_int() & 0xFFFFFFFF)
         self.options.check_size(length * np.dtype(dtype).itemsize)
-        values = super()._parse_array_values(dtype, length) if length else np.empty(0, dtype)
+        values = self._read_numbers(dtype, length) if length else np.empty(0, dtype)
         if len(values) != length:
             raise EOFError
         return values
+
+    def _read_numbers(self, dtype: Any, length: int) -> np.ndarray:
+        return super()._parse_array_values(dtype, length)
 
     def parse_R_object(self, reference_list: Any = None, *_: Any, **__: Any) -> RObject:
         references = [] if reference_list is None else reference_list
@@ -50,12 +58,14 @@ class _Parser(ParserXDR):
             return self._parse_pairlist(references)
         if flags & HAS_TAG and kind not in CAN_HAVE_TAG:
             raise ValueError("misplaced tag")
-        if kind not in SKIPPED:
+        if kind not in NOT_IN_RDATA:
             return super().parse_R_object(references)
         self.parse_int()
         if kind == RAW:
-            self._parse_array(np.uint8)
-        elif kind in (PERSISTENT, PACKAGE):
+            raw = self._parse_array(np.uint8)
+            attributes = self.parse_R_object(references) if flags & HAS_ATTRIBUTES else None
+            return RObject(node_info(RObjectType.RAW), raw, attributes)
+        if kind in (PERSISTENT, PACKAGE):
             self.parse_int()
             self._parse_vector_value(references)
         if kind in (PERSISTENT, PACKAGE, WEAK_REFERENCE):
@@ -65,8 +75,9 @@ class _Parser(ParserXDR):
         return null_node()
 
     def _peek(self) -> int:
+        position = self.file.tell()
         flags = self.parse_int()
-        self.file.seek(-4, 1)
+        self.file.seek(position)
         return flags
 
     def _parse_pairlist(self, references: list[RObject]) -> RObject:
@@ -103,6 +114,35 @@ class _Parser(ParserXDR):
                 n_pending += self.parse_int()
             elif kind in (PAIRLIST, CALL, *CALL_WITH_ATTRIBUTES):
                 n_pending += 2
+
+
+class _TextParser(_Parser):
+    """The same format with a line for each item, which `ascii = TRUE` and `ascii = NA` write."""
+
+    def parse_int(self) -> int:
+        return _integer(self.file.readline())
+
+    def _read_numbers(self, dtype: Any, length: int) -> np.ndarray:
+        kind = np.dtype(dtype).kind
+        if kind == "c":
+            return self._read_numbers(np.float64, 2 * length).view(dtype)
+        converters: dict[str, Any] = {"i": _integer, "u": partial(int, base=16), "f": _double}
+        return np.fromiter(map(converters[kind], islice(self.file, length)), dtype)
+
+    def parse_string(self, length: int) -> bytes:
+        # Bytes outside ASCII are octal escapes, which this codec turns into the characters of the same number.
+        text = self.file.readline()[:-1].replace(rb"\?", b"?").decode("unicode_escape").encode("latin-1")
+        if len(text) != length:
+            raise EOFError
+        return text
+
+
+def _integer(line: bytes) -> int:
+    return NA_INTEGER if line == b"NA\n" else int(line)
+
+
+def _double(line: bytes) -> float:
+    return np.nan if line == b"NA\n" else float.fromhex(line.decode()) if b"x" in line else float(line)
 
 
 class _Expansion:
@@ -143,15 +183,12 @@ def parse_r_file(path: Path, options: Options) -> RValue:
     """Parse an .rds file to its object, or an .RData file to the pairlist of its objects."""
     with open_unpacked(path) as stream:
         content = stream.read()
-    is_workspace = content.startswith(b"RD")
-    start = 5 if is_workspace else 0
-    constructors: Any = _Expansion(options).constructors
+    if re.match(rb"(RDA.\r\n)?A\r\n", content):
+        content = content.replace(b"\r\n", b"\n")
+    start = 5 if content.startswith(b"RD") else 0
     try:
-        if content.startswith(b"X\n", start):
-            parsed = _Parser(content, start + 2, options, constructors).parse_all()
-        else:
-            extension = ".rda" if is_workspace else ".rds"
-            parsed = parse_data(content, altrep_constructor_dict=constructors, extension=extension)
+        parser = {b"X\n": _Parser, b"A\n": _TextParser}[content[start : start + 2]]
+        parsed = parser(content, start + 2, options, _Expansion(options).constructors).parse_all()
     except SizeLimitError:
         raise
     except (NotImplementedError, KeyError, RecursionError) as error:
@@ -159,15 +196,7 @@ def parse_r_file(path: Path, options: Options) -> RValue:
             f"It holds R objects that cannot be read without R ({error}). In R, save only the expression "
             "data, with saveRDS(object, file, version = 2)."
         ) from error
-    except (
-        EOFError,
-        struct.error,
-        AssertionError,
-        AttributeError,
-        IndexError,
-        TypeError,
-        ValueError,
-    ) as error:
+    except (*DAMAGE, ValueError) as error:
         raise ValueError("The R file is truncated or damaged. Get it again.") from error
     native = (parsed.extra.encoding or "").lower()
     return RValue(parsed.object, native if native.startswith(("cp125", "cp93", "iso", "latin")) else "utf-8")

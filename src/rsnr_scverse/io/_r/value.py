@@ -36,6 +36,12 @@ class RValue:
         """The class attribute."""
         return self.attribute("class").names()
 
+    @property
+    def description(self) -> str:
+        """What R would call this value, for messages."""
+        plain = {"STR": "character", "REAL": "numeric", "INT": "integer", "VEC": "list", "CLO": "function"}
+        return (self.classes or [plain.get(self.kind, "R object")])[0]
+
     def items(self) -> list[tuple[str, "RValue"]]:
         """List the members of a list, pairlist, S4Vectors list or environment (not of its enclosure)."""
         if self.kind == "LIST":
@@ -64,7 +70,7 @@ class RValue:
         return ["NA" if text is None else text for text in self.strings()]
 
     def numbers(self) -> np.ndarray:
-        """Return a logical, integer or double vector, with NaN for NA."""
+        """Return a raw, logical, integer or double vector, with NaN for NA."""
         values = self.node.value
         if np.ma.is_masked(values):
             return values.astype(np.float64).filled(np.nan)
@@ -97,3 +103,6 @@ def node_info(kind: RObjectType) -> RObjectInfo:
 def null_node() -> RObject:
     """Make R's NULL."""
     return RObject(node_info(RObjectType.NIL), None, None)
+
+
+NULL = RValue(None, "utf-8")

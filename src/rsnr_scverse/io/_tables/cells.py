@@ -12,19 +12,13 @@ import pyarrow.compute as pc
 
 # "None", "-" and "Na" are left out, as they are real labels.
 MISSING = frozenset(["", "NA", "na", "N/A", "n/a", "NaN", "nan", "NULL", "null", "#N/A", "<NA>"])
-MISSING_NUMBER = MISSING | {"None", "Null", "NAN", "N.A.", "n.a.", "#NA"}
+# Among numbers, in any case
+MISSING_NUMBER = frozenset(word.lower() for word in MISSING) | {"none", "n.a.", "#na"}
 BOOLEANS = {"TRUE": True, "True": True, "true": True, "FALSE": False, "False": False, "false": False}
 NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity|nan)$"
 NUMBER_LIKE = re.compile(r"(?i)(?=\W*+\d)[\W\d]++(e[+-]?\d+)?|[+-]?inf")
 SPACE = "[ \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}]"
 OTHER_MARK = {".": ",", ",": "."}
-
-
-class NotANumberError(ValueError):
-    """The cell at a position holds something else."""
-
-    def __init__(self, position: int) -> None:
-        self.position = position
 
 
 @dataclass(frozen=True)
@@ -35,6 +29,32 @@ class NumberStyle:
     grouped: bool = False
     """Whether the other mark is known to group thousands."""
     missing: tuple[str, ...] = ()
+
+
+class NotANumberError(ValueError):
+    """The cell at a position holds something else."""
+
+    def __init__(self, position: int, cell: str) -> None:
+        self.position, self.cell = position, cell.strip()[:60]
+
+    def advice(self, row: str, column: str, style: NumberStyle) -> str:
+        """Say where the cell is and what can be done."""
+        return (
+            f"{self.cell!r} in row {row!r}, column {column!r}, is not a number. Correct it, or pass "
+            f"missing=[{self.cell!r}] if it means no value, annotation=[{column!r}] if that column holds no "
+            f"expression values, or decimal= if the decimal mark is not {style.decimal!r}."
+        )
+
+
+def is_missing(cell: str, missing: Sequence[str] = ()) -> bool:
+    """Whether a cell among numbers says that there is no value."""
+    return cell.lower() in MISSING_NUMBER or cell in missing
+
+
+def as_number(code: str) -> float | None:
+    """Return the number that a code for missing values stands for, if it is one."""
+    text = code.replace(",", ".")
+    return float(text) if re.match(NUMBER, text) else None
 
 
 def infer_style(cells: Iterable[str], usual: str | None, stated: str | None, missing: tuple[str, ...]) -> NumberStyle:
@@ -64,7 +84,7 @@ def _grouping(mark: str) -> str:
 def parse_numbers(cells: pa.StringArray, wanted: np.ndarray, style: NumberStyle) -> np.ndarray:
     """Convert the cells that a mask picks; the others become NaN."""
     values = None
-    if style.decimal == "." and not style.missing and cells.offset == 0:
+    if style.decimal == "." and cells.offset == 0:
         # Nearly every cell that ends in a digit is a plain number, which needs no cleaning and no copy.
         _, offsets, data = cells.buffers()
         bounds = np.frombuffer(offsets, np.int32, len(cells) + 1)
@@ -85,14 +105,15 @@ def parse_numbers(cells: pa.StringArray, wanted: np.ndarray, style: NumberStyle)
         text = _clean_numbers(cells.take(positions), style)
         first_wrong = pc.index(pc.match_substring_regex(text, NUMBER), False).as_py()
         if first_wrong >= 0:
-            raise NotANumberError(int(positions[first_wrong]))
+            raise NotANumberError(int(positions[first_wrong]), cells[positions[first_wrong]].as_py())
         values[positions] = text.cast(pa.float64()).to_numpy(zero_copy_only=False)
     return values
 
 
 def _clean_numbers(cells: pa.StringArray, style: NumberStyle) -> pa.StringArray:
     text = pc.utf8_trim_whitespace(cells)
-    text = pc.if_else(pc.is_in(text, pa.array([*MISSING_NUMBER, *style.missing])), None, text)
+    usual = pc.is_in(pc.ascii_lower(text), pa.array(MISSING_NUMBER))
+    text = pc.if_else(pc.or_(usual, pc.is_in(text, pa.array(style.missing, pa.string()))), None, text)
     text = pc.replace_substring(text, "\N{MINUS SIGN}", "-")
     spaced = pc.match_substring_regex(text, rf"^[+-]?\d{{1,3}}({SPACE}\d{{3}})+([.,]\d*)?$")
     if pc.any(spaced).as_py():
@@ -120,6 +141,7 @@ def annotation_column(name: str, cells: Sequence[str], style: NumberStyle) -> An
         values = parse_numbers(pa.array([text or "" for text in texts], pa.string()), pd.notna(texts), style)
     except NotANumberError:
         return text_column(texts)
+    values[np.isin(values, [code for code in map(as_number, style.missing) if code is not None])] = np.nan
     if present and all(re.fullmatch(r"[+-]?\d{1,15}", text) for text in present):
         return nullable(pd.array(values, dtype="Int64"))
     return values
@@ -139,3 +161,9 @@ def text_column(texts: Sequence[str | None]) -> Any:
 def cell_text(cell: object) -> str:
     """Write a value as a spreadsheet shows it, so that the ID 7 is "7" even if it is stored as a float."""
     return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
+
+
+def id_texts(column: Iterable[object]) -> list[str]:
+    """Return a column of any type as IDs, with "" for a missing one."""
+    cells = pd.Series(list(column), dtype=object)
+    return ["" if absent else cell_text(cell).strip() for cell, absent in zip(cells, cells.isna(), strict=True)]

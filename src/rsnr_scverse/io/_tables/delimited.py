@@ -29,9 +29,12 @@ CLOSING_QUOTE = re.compile(r'(?<=[^\s;,|"])"')
 QUOTED_DELIMITER, QUOTED_LINE_END = "\ue000", "\ue001"
 
 
-def split_lines(text: str, delimiter: str) -> pa.ListArray:
-    """Split text into rows of cells, honouring quotes as spreadsheets and R write them."""
-    text = _without_quotes(text, delimiter)
+def split_lines(text: str, delimiter: str, quoting: bool = True) -> pa.ListArray:
+    """Split text into rows of cells, honouring quotes as spreadsheets and R write them.
+
+    Without `quoting`, every delimiter and line end counts, and only a pair of quotes around a cell is removed.
+    """
+    text = _without_quotes(text, delimiter, quoting)
     lines = text.split("\n")
     if len(lines) > 1 and not lines[-1]:
         lines.pop()
@@ -46,15 +49,16 @@ def split_lines(text: str, delimiter: str) -> pa.ListArray:
     return rows
 
 
-def _without_quotes(text: str, delimiter: str) -> str:
+def _without_quotes(text: str, delimiter: str, quoting: bool) -> str:
     """Remove the quotes around cells. A quote within a cell is doubled or, by R, escaped with a backslash."""
     ends = re.escape(delimiter) + r"\n"
-    quoted = re.compile(rf'"(?<![^{ends} ]")((?:[^"]++|(?<=\\)"(?![{ends}]|$)|"")*+)"(?= *(?:[{ends}]|$))')
+    content = rf'(?:[^"]++|(?<=\\)"(?![{ends}]|$)|"")*+' if quoting else rf"[^{ends}]*"
+    quoted = re.compile(rf'"(?<![^{ends} ]")({content})"(?= *(?:[{ends}]|$))')
     pieces, done = [], 0
     # str.find skips long runs of numbers many times faster than a regular expression does.
     position = text.find('"')
     while position >= 0:
-        if match := quoted.match(text, position):
+        if (match := quoted.match(text, position)) and not _swallows_rows(match, delimiter):
             cell = match[1].replace('""', '"').replace('\\"', '"') or " "
             cell = cell.replace(delimiter, QUOTED_DELIMITER).replace("\n", QUOTED_LINE_END)
             pieces += [text[done:position], cell]
@@ -63,9 +67,19 @@ def _without_quotes(text: str, delimiter: str) -> str:
     return "".join([*pieces, text[done:]])
 
 
-def split_cells(text: str, delimiter: str) -> list[list[str]]:
+def _swallows_rows(match: re.Match[str], delimiter: str) -> bool:
+    """Whether two stray quotes, as in "5 prime and 3", enclose whole rows of tab-separated text."""
+    if delimiter != "\t" or "\n" not in match[1]:
+        return False
+    text = match.string
+    lines = text[text.rfind("\n", 0, match.start()) + 1 : text.find("\n", match.end()) % (len(text) + 1)].split("\n")
+    widths = {line.count("\t") for line in lines}
+    return len(widths) == 1 and match[1].count("\t") >= min(widths) > 1
+
+
+def split_cells(text: str, delimiter: str, quoting: bool = True) -> list[list[str]]:
     """Split a few lines into stripped cells."""
-    return [[cell.strip() for cell in row] for row in split_lines(text, delimiter).to_pylist()]
+    return [[cell.strip() for cell in row] for row in split_lines(text, delimiter, quoting).to_pylist()]
 
 
 def text_grid(lines: Iterator[str], options: Options) -> Grid:
@@ -75,16 +89,24 @@ def text_grid(lines: Iterator[str], options: Options) -> Grid:
         raise ValueError(not_text_message(options.encoding))
     delimiter = max(DELIMITERS, key=partial(_regularity, start))
     position, header = find_header([split_cells(line, delimiter)[0] for line in start])
-    grid = grid_under(header, lines, delimiter, start[position + 1 :])
+    grid = _grid(header, start[position + 1 :] or _first_lines(lines), lines, delimiter, quoting=True)
     return replace(grid, usual_decimal={",": ".", ";": ","}.get(delimiter))
 
 
-def grid_under(header: list[str], lines: Iterator[str], delimiter: str = "\t", start: list[str] | None = None) -> Grid:
-    """Make a grid of the lines under a known header, of which `start` have been taken already."""
-    start = start or _first_lines(lines)
-    preview = preview_under(header, split_cells("".join(start), delimiter))
-    split = partial(split_lines, delimiter=delimiter)
-    return Grid(header, preview, chain(["".join(start)], _blocks(lines)), split)
+def tab_cells(line: str) -> list[str]:
+    """Split a line of a format that is separated by tabs and has no quoting."""
+    return split_cells(line, "\t", quoting=False)[0]
+
+
+def tab_grid(header: list[str], lines: Iterator[str]) -> Grid:
+    """Make a grid of the lines under a known header, in a format that is separated by tabs and has no quoting."""
+    return _grid(header, _first_lines(lines), lines, "\t", quoting=False)
+
+
+def _grid(header: list[str], start: list[str], rest: Iterator[str], delimiter: str, quoting: bool) -> Grid:
+    preview = preview_under(header, split_cells("".join(start), delimiter, quoting))
+    split = partial(split_lines, delimiter=delimiter, quoting=quoting)
+    return Grid(header, preview, chain(["".join(start)], _blocks(rest)), split)
 
 
 def _first_lines(lines: Iterator[str]) -> list[str]:

@@ -6,7 +6,6 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import date
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -46,23 +45,18 @@ def excel_grid(path: Path, options: Options, *, other_sheet: bool = False) -> It
     if sheet is None:
         raise ValueError(f"Its sheets ({listed(names)}) hold no {'second ' * other_sheet}table.")
     try:
-        yield _sheet_grid(sheet.to_python(preserve_errors=True), path)
+        yield _sheet_grid(sheet.to_python(preserve_errors=True))
     except ValueError as error:
         if len(names) == 1:
             raise
         raise ValueError(f"{error} This is the sheet {sheet.name!r}; sheet= takes {listed(names)}.") from None
 
 
-def _sheet_grid(rows: list[list[Any]], path: Path) -> Grid:
+def _sheet_grid(rows: list[list[Any]]) -> Grid:
     start = [[cell_text(cell).strip() for cell in row] for row in rows[:PREVIEW_ROWS]]
     position, header = find_header(start)
     body = rows[position + 1 :]
-    if dates := [row[0] for row in body if isinstance(row[0], date)]:
-        warnings.warn(
-            f"IDs in {path.name} are dates: {listed(dates, 5)}. Excel does this to names like MARCH1.",
-            stacklevel=2,
-        )
-    step = max(1, BLOCK_CELLS // len(header))
+    step = max(PREVIEW_ROWS, BLOCK_CELLS // len(header))
     blocks = (body[first : first + step] for first in range(0, len(body), step))
     return Grid(header, preview_under(header, start[position + 1 :]), blocks, _split)
 

@@ -1,6 +1,5 @@
 """The layout of a table as people save it: its title lines, its header and its rows."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -13,11 +12,7 @@ import pyarrow.compute as pc
 
 from ..._inputs.arguments import listed
 from .cells import MISSING, NUMBER_LIKE
-
-ID_NAME = re.compile(
-    r"(?i)(?!.*\d)(.*(gene|probe|symbol|feature|transcript|accession|ensembl|entrez|protein|name|id\b|id_).*"
-    r"|sample|samples|patient|subject|run|file|cell|barcode|index|rn)|(?-i:X)|unnamed: 0|\.\.\.1"
-)
+from .names import ID_NAME, LABEL_NAME, is_named
 
 
 @dataclass
@@ -31,6 +26,8 @@ class Grid:
     split: Callable[[Any], pa.ListArray]
     usual_decimal: str | None = "."
     """The decimal mark that goes with the format or the delimiter, if one does."""
+    n_header_rows: int = 0
+    """How many rows at the start of the first block belong to the header."""
 
     def cells(self, block: Any) -> pa.StringArray:
         """Return the cells of a block, row after row, without comments and padding."""
@@ -85,7 +82,8 @@ def find_header(rows: list[list[str]]) -> tuple[int, list[str]]:
         if n_names < n_used - 1 and 2 * n_names <= n_used:
             continue
         doubtful = n_names < n_used or row[0].startswith("#") or len(row) != length
-        if doubtful and _is_header(below, body[-1]):
+        is_above_labels = n_names == n_used - 1 > 1 and is_named(below[0], LABEL_NAME) and len(set(below)) < len(below)
+        if doubtful and not is_above_labels and _is_header(below, body[-1]):
             continue
         lacks_corner = len(row) == length - 1 and any(cells[-1] for cells in body)
         return position, ["", *row] if lacks_corner else row

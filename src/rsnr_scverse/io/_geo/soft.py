@@ -1,0 +1,112 @@
+"""GEO's SOFT files: DataSets (GDS), and the annotation of platforms (GPL)."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain
+from pathlib import Path
+
+from .._files import Options, open_text
+from .._matrix import Matrix, frame_of
+from .._tables.cells import NumberStyle, annotation_column
+from .._tables.delimited import tab_cells, tab_grid
+from .._tables.values import read_values
+
+TRUNCATED = "The GEO file is truncated: it has no line '{}'. Download it again."
+ENTRY = re.compile(r"([\^!#][^=]*?)\s*=(.*)")
+TABLE_BEGIN = re.compile(r"(?i)!(\w+)_table_begin")
+DATASET_FIELDS = {
+    "title": "!dataset_title",
+    "geo_accession": "^dataset",
+    "pubmed_id": "!dataset_pubmed_id",
+    "platform_id": "!dataset_platform",
+}
+NO_MATRIX = {
+    "series": "It is the SOFT file of a whole GEO series. Download the Series Matrix File, and pass this one as var=.",
+    "platform": (
+        "It is a GEO platform annotation, which describes probes and has no expression values. Read the Series "
+        "Matrix File, and pass this one as var=."
+    ),
+    "sample": "It is a GEO SOFT file of one sample. Download the Series Matrix File of its series, which has them all.",
+}
+
+Entries = list[tuple[str, str]]
+
+
+def table_lines(lines: Iterator[str], kind: str) -> Iterator[str]:
+    """Yield the lines of a table up to its end mark, which must be there."""
+    end = f"!{kind}_table_end"
+    for line in lines:
+        if line.lstrip('" \t').lower().startswith(end):
+            return
+        if not line.endswith("\n"):
+            break
+        if line.strip():
+            yield line
+    raise ValueError(TRUNCATED.format(end))
+
+
+def read_dataset(path: Path, options: Options) -> Matrix:
+    """Read a DataSet, whose subsets become the samples' annotations."""
+    with open_text(path, options.encoding, errors="replace") as lines:
+        entries, kind, table = _first_table(lines)
+        if kind != "dataset":
+            is_series = any(key == "^series" for key, _ in entries)
+            raise ValueError(NO_MATRIX["series" if is_series else kind if kind in NO_MATRIX else "platform"])
+        header = tab_cells(next(table, "").rstrip())
+        samples = [position for position, name in enumerate(header) if re.fullmatch(r"(?i)GSM\d+", name)]
+        annotations = [position for position in range(1, len(header)) if position not in samples]
+        matrix = read_values(tab_grid(header, table), 0, annotations, samples, options)
+    ids, fields = list(matrix.columns.index), dict(entries)
+    columns = _subsets(entries, ids)
+    descriptions = [fields.get(f"#{sample.lower()}", "").removeprefix(f"Value for {sample}: ") for sample in ids]
+    if any(descriptions):
+        columns.append(("description", descriptions))
+    style = NumberStyle(missing=options.missing)
+    return replace(
+        matrix,
+        columns=frame_of([(name, annotation_column(name, cells, style)) for name, cells in columns], ids),
+        genes_in_rows=True,
+        source={name: fields.get(key, "") for name, key in DATASET_FIELDS.items()},
+    )
+
+
+def read_platform(path: Path, options: Options) -> tuple[list[str], list[list[str]]]:
+    """Return the header and the rows of a platform's table."""
+    with open_text(path, options.encoding, errors="replace") as lines:
+        _, kind, table = _first_table(lines)
+        if kind != "platform":
+            raise ValueError(f"It is a GEO SOFT file of a {kind}, not the annotation of a platform (GPL).")
+        header = tab_cells(next(table, "").rstrip())
+        # Submitters leave out the empty cells at the end of a row.
+        padded = (line.rstrip("\n") + "\t" * (len(header) - 1 - line.count("\t")) + "\n" for line in table)
+        return header, list(tab_grid(header, padded).rows())
+
+
+def _first_table(lines: Iterator[str]) -> tuple[Entries, str, Iterator[str]]:
+    """Return the entries above the first table, what the table is of, and its lines."""
+    entries: Entries = []
+    for line in lines:
+        if begin := TABLE_BEGIN.match(line.strip()):
+            return entries, begin[1].lower(), table_lines(lines, begin[1].lower())
+        if entry := ENTRY.match(line.strip()):
+            entries.append((entry[1].lower(), entry[2].strip()))
+        elif line.startswith("ID\t") and all(key.startswith("#") for key, _ in entries):
+            return entries, "platform", chain([line], lines)  # "Download full table" gives no marks
+    if found := [kind for kind in NO_MATRIX if any(key == f"^{kind}" for key, _ in entries)]:
+        raise ValueError(f"It is the GEO record of a {found[0]}, without a table. Download the Series Matrix File.")
+    raise ValueError(TRUNCATED.format("!dataset_table_begin"))
+
+
+def _subsets(entries: Entries, ids: list[str]) -> list[tuple[str, list[str]]]:
+    subsets: list[dict[str, str]] = [{}]
+    for key, value in entries:
+        if key.startswith("^"):
+            subsets.append({})
+        subsets[-1][key] = value
+    labels: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+    for subset in subsets:
+        for sample in re.findall(r"\w+", subset.get("!subset_sample_id", "")):
+            labels[subset.get("!subset_type", "subset")][sample].append(subset.get("!subset_description", ""))
+    return [(name, ["; ".join(of_sample[sample]) for sample in ids]) for name, of_sample in labels.items()]

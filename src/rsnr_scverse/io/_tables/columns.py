@@ -1,0 +1,104 @@
+"""Which columns of a table are samples."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+
+from ..._inputs.arguments import check_choice, listed
+from .._files import Options
+from .names import find_statistics, is_annotation_name, split_measure
+
+SEPARATORS = " _.:-"
+# Mass spectrometry software writes an intensity of 0 for a protein that it did not measure.
+INTENSITY = re.compile(r"(?i)intensity|lfq|ibaq")
+
+Block = dict[int, str]
+
+
+@dataclass
+class ValueColumns:
+    """The columns that become `X`."""
+
+    samples: Block
+    """The sample's name for each column's position."""
+    left_out: set[int] = field(default_factory=set)
+    """The columns with other measures of the same samples, which are no annotations either."""
+    zero_is_missing: bool = False
+
+
+def choose_values(names: Sequence[str], free: Sequence[int], text: Collection[int], options: Options) -> ValueColumns:
+    """Choose among the `free` columns, of which those in `text` do not look like numbers."""
+    for name in options.annotation:
+        check_choice(name, names, "annotation column")
+    open_columns = {position: names[position] for position in free if names[position] not in options.annotation}
+    statistics = find_statistics(names)
+    known = options.known_samples(list(open_columns.values()))
+    numeric = {
+        position: name
+        for position, name in open_columns.items()
+        if name in known or not (position in text or position in statistics or is_annotation_name(name))
+    }
+    blocks = _blocks(numeric)
+    measure = options.values
+    if measure is None and known.issuperset(numeric.values()):
+        blocks = {}
+    if measure is None:
+        measure = next((affix for affix in blocks if "lfq" in affix.lower()), None)
+    if measure is not None:
+        samples = blocks.get(measure) or _columns_named(measure, open_columns, blocks)
+        others = {position for affix in _alike(samples, blocks) for position in blocks[affix]}
+        return ValueColumns(samples, others - samples.keys(), bool(INTENSITY.search(measure)))
+    if rivals := max((_alike(block, blocks) for block in blocks.values()), key=len, default=[])[1:]:
+        choices = [affix for affix in blocks if rivals[0] in _alike(blocks[affix], blocks)]
+        raise ValueError(
+            f"It has several blocks of columns for the same samples: {listed(choices)}. Choose one, as in "
+            f"values={next(filter(None, choices))!r}."
+        )
+    if statistics and len(numeric) < 2:
+        raise ValueError(
+            f"Its columns ({listed([names[position] for position in sorted(statistics)], 8)}) are test results, not "
+            "expression values. Read the table that has a column for each sample. If these columns are your "
+            "samples, pass the start of their names as values=."
+        )
+    if not numeric:
+        raise ValueError(
+            f"None of its columns ({listed(names, 8)}) holds expression values. "
+            "If this is the sample table, pass it as obs=; if it describes the genes, as var=."
+        )
+    return ValueColumns(numeric)
+
+
+def _blocks(columns: Block) -> dict[str, Block]:
+    """Group the columns by the measure in their names; those that name none are under ""."""
+    blocks: dict[str, Block] = defaultdict(dict)
+    for position, name in columns.items():
+        affix, sample = split_measure(name)
+        blocks[affix][position] = sample
+    return {affix: block for affix, block in blocks.items() if len(block) > 1}
+
+
+def _alike(samples: Block, blocks: dict[str, Block]) -> list[str]:
+    """Name the blocks that have two or more of these samples."""
+    names = set(samples.values())
+    return [affix for affix, block in blocks.items() if len(names.intersection(block.values())) > 1]
+
+
+def _columns_named(affix: str, columns: Block, blocks: dict[str, Block]) -> Block:
+    """Find the block of this measure, or else the columns that start so, that end so, or the one of this name."""
+    same = [block for name, block in blocks.items() if name.strip(SEPARATORS) == affix.strip(SEPARATORS)]
+    exact = {position: name for position, name in columns.items() if name == affix}
+    starting, ending = (
+        {
+            position: rest
+            for position, name in columns.items()
+            if (cut := remove(name, affix)) != name and (rest := cut.strip(SEPARATORS))
+        }
+        for remove in (str.removeprefix, str.removesuffix)
+    )
+    several = [block for block in (*same, starting, ending) if len(block) > 1]
+    if chosen := next(iter(several), exact or starting or ending):
+        return chosen
+    starts = Counter(re.sub(r"[^\W_]*$", "", name) for name in columns.values())
+    choices = [*filter(None, blocks)] or [start for start, n in starts.items() if start and n > 1] or columns.values()
+    raise ValueError(f"No column's name starts or ends with {affix!r}. For values=, there are {listed(choices, 8)}.")

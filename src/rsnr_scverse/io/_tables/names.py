@@ -1,0 +1,71 @@
+"""What the name of a column or row says about its content."""
+
+import re
+from collections.abc import Sequence
+
+FEATURE = "gene|probe|symbol|feature|transcript|accession|ensembl|entrez|protein|uniprot|assay|analyte"
+ID_NAME = re.compile(
+    rf"(?i)(?!.*\d)(.*({FEATURE}|name|id\b|id_).*"
+    r"|sample|samples|patient|subject|run|file|cell|barcode|index|rn)|(?-i:X)|unnamed: 0|\.\.\.1"
+)
+
+# The next patterns are compared with names in lower case, without punctuation.
+FEATURE_NAME = re.compile(rf"\D*({FEATURE}|target|detector)s?(id|name|group)?s?")
+SAMPLE_NAME = re.compile(r"(sample|patient|subject|donor|run|file|array|library)s?(id|name)?")
+LABEL_NAME = re.compile(r"(class)?label|class|group|condition|treatment|phenotype|target|outcome|batch|age|sex")
+MARK_NAME = re.compile(r"reverse|decoy|(potential)?contaminant|onlyidentifiedbysite")
+DESCRIPTION_NAME = re.compile(
+    r"(gene|transcript|tx|exon|effective|eff|cds)?(length|len|width|start|end|stop)(position|pos|bp)?"
+    r"|chr|chrom|chromosome(name)?|seqnames?|strand|(gene)?(description|symbol|name|biotype|type)s?"
+    r"|(ncbi|entrez)?(gene|probe|probeset|transcript|protein|tax|hgnc|sample|patient|subject)?ids?|entrez(gene)?"
+    r"|gene|probe|sample|patient|subject|index|gccontent|percentagegenegccontent|gweight|lod|missingfreq"
+    r"|mean|average|median|stdev|sum|total"
+)
+
+# A test's statistic may stand beside the name of its contrast, as in KO_vs_WT.padj.
+STATISTIC = re.compile(
+    r"(?i)(?<![a-z])(basemean[ab]?|(log\W?\d*|avg)?[\W_]?fold[\W_]?change|log\W?2?[\W_]?fc|lfc(se)?"
+    r"|[pqs][\W_]?val(ues?|s)?|p[\W_]?adj(ust|usted)?|adj[\W_]?p|fdr|aveexpr)(?![a-z])"
+    r"|^(logcpm|unshrunk\.logfc|pct\.[12])$"
+)
+# These are also names of samples and genes, so they count only straight after another statistic.
+SHORT_STATISTIC = re.compile(r"[tBFz]|LR|[Ss]tat(istic)?|[Ss]cores?|SE|se|df|FC|CI\.[LR]")
+
+_MEASURE = (
+    "(?:counts?|reads|numreads|[fr]pkm|tpm|cpm|intensity|lfq|maxlfq|ibaq|abundances?|quantity|signal|peptides|npx"
+    "|expression|expr|values?|raw|norm|normali[sz]ed|est|expected|unique|razor|spectral|ms.ms|reporter|corrected)"
+)
+_MEASURES = rf"{_MEASURE}(?:[\W_]+{_MEASURE})*+"
+MEASURE_NAME = re.compile(rf"(?i)(log2?[\W_]?)?({_MEASURES}|c[tq])")
+MEASURE_FIRST = re.compile(rf"(?i)({_MEASURES}[\W_]+)(.+)")
+MEASURE_LAST = re.compile(rf"(?i)(.+?)([\W_]{_MEASURES})")
+
+
+def is_named(name: str, *kinds: re.Pattern[str]) -> bool:
+    """Whether a name is of one of these kinds, whatever its case and punctuation."""
+    plain = re.sub(r"[\W_]", "", name).lower()
+    return any(kind.fullmatch(plain) for kind in kinds)
+
+
+def is_annotation_name(name: str) -> bool:
+    """Whether a column describes the rows even when it holds numbers."""
+    return is_named(name, DESCRIPTION_NAME, LABEL_NAME, MARK_NAME)
+
+
+def find_statistics(names: Sequence[str]) -> set[int]:
+    """Return the positions of the columns that hold the results of a test."""
+    found: set[int] = set()
+    for position, name in enumerate(names):
+        if STATISTIC.search(name) or (position - 1 in found and SHORT_STATISTIC.fullmatch(name)):
+            found.add(position)
+    return found
+
+
+def split_measure(name: str) -> tuple[str, str]:
+    """Split "LFQ intensity k1" or "k1_TPM" into the measure, with its separator, and the sample."""
+    if not MEASURE_NAME.fullmatch(name):
+        if match := MEASURE_FIRST.fullmatch(name):
+            return match[1], match[2]
+        if match := MEASURE_LAST.fullmatch(name):
+            return match[2], match[1]
+    return "", name

@@ -1,0 +1,75 @@
+"""Which rows of a table are genes, and what they are called."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from ..._inputs.arguments import listed
+from .._files import Options
+from .._matrix import Matrix, columns_of, frame_of, mostly_repeats
+from .cells import id_texts
+from .columns import ValueColumns
+from .long import widened
+from .names import ID_NAME, LABEL_NAME, MARK_NAME, MEASURE_NAME, is_named
+
+# Rows of HTSeq and STAR that count reads of no gene, Olink's limits, and the last row of a spreadsheet.
+SUMMARY_ROWS = (
+    *("__no_feature", "__ambiguous", "__too_low_aQual", "__not_aligned", "__alignment_not_unique"),
+    *("N_unmapped", "N_multimapping", "N_noFeature", "N_ambiguous", "LOD", "Missing Data freq."),
+    *("Total", "TOTAL", "total", "Grand Total"),
+)
+
+
+def arranged(matrix: Matrix, id_name: str, chosen: ValueColumns, options: Options) -> Matrix:
+    """Turn a table's value columns, under its first IDs, into a matrix with a row for each gene."""
+    wide = widened(matrix, id_name, options)
+    names = matrix.columns.index
+    if wide is None and 2 * sum(MEASURE_NAME.fullmatch(name) is not None for name in names) > len(names) > 1:
+        raise ValueError(
+            f"Its columns ({listed(names)}) are measures of one sample, not samples. "
+            "Merge the files of all samples into one matrix first, as tximport does."
+        )
+    matrix = without_label_rows(wide or replace(matrix, rows=_with_best_ids(matrix.rows, id_name)))
+    for name, column in columns_of(matrix.rows):
+        if is_named(name, MARK_NAME) and set(id_texts(column)) <= {"+", ""}:
+            matrix.rows[name] = np.array(id_texts(column)) == "+"
+    return matrix.with_missing([0]) if chosen.zero_is_missing else matrix
+
+
+def _with_best_ids(rows: pd.DataFrame, id_name: str) -> pd.DataFrame:
+    """Where the first column only sorts the rows into kinds, take the IDs from one that tells them apart."""
+    if not mostly_repeats(rows.index):
+        return rows
+    any_text = not ID_NAME.fullmatch(id_name)
+    candidates = {
+        name: (bool(ID_NAME.fullmatch(name)), n_distinct)
+        for name, column in columns_of(rows)
+        if (ID_NAME.fullmatch(name) or (any_text and column.dtype.kind == "O"))
+        and (n_distinct := rows[name].nunique()) > rows.index.nunique()
+        and not mostly_repeats(column)
+    }
+    if not candidates:
+        return rows
+    best = max(candidates, key=candidates.__getitem__)
+    others = columns_of(rows.drop(columns=best))
+    return frame_of([(id_name, pd.Categorical(rows.index)), *others], id_texts(rows[best]))
+
+
+def without_label_rows(matrix: Matrix) -> Matrix:
+    """Make the rows that describe the columns, such as a class or a total, annotations of the columns."""
+    ids = matrix.rows.index
+    aside = ids.isin(SUMMARY_ROWS) | [is_named(name, LABEL_NAME) for name in ids]
+    if not aside.any():
+        return matrix
+    added = [
+        (
+            name,
+            row.astype(np.int64)
+            if name not in SUMMARY_ROWS and all(float(value).is_integer() for value in row)
+            else row,
+        )
+        for name, row in zip(ids[aside], matrix.values[aside], strict=True)
+    ]
+    columns = frame_of([*columns_of(matrix.columns), *added], matrix.columns.index)
+    return replace(matrix, values=matrix.values[~aside], rows=matrix.rows[~aside], columns=columns)
