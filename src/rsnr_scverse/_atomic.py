@@ -17,5 +17,10 @@ def atomic_write(path: str | os.PathLike[str]) -> Iterator[Path]:
     try:
         yield temporary
         temporary.replace(target)
+    except OSError as error:
+        # A full disk names no file, and the temporary name means nothing to the user.
+        if error.errno is not None and str(error.filename or temporary) == str(temporary):
+            error.filename = str(target)
+        raise
     finally:
         temporary.unlink(missing_ok=True)

@@ -1,8 +1,11 @@
 """The `rsnr-scverse` command."""
 
+import signal
 import sys
+import threading
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from ._arguments import build_parser
 
@@ -13,14 +16,33 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         from ._run import run  # After parsing, so that --help is instant.
 
-        with warnings.catch_warnings():
+        with _stopping_cleanly(), warnings.catch_warnings():
             warnings.simplefilter("default", UserWarning)
             warnings.showwarning = lambda message, *_, **__: print(f"Note: {message}", file=sys.stderr)
             run(options)
     except (ValueError, KeyError, TypeError, OSError) as error:
         print(f"rsnr-scverse: error: {error.args[0] if isinstance(error, KeyError) else error}", file=sys.stderr)
         return 1
-    except KeyboardInterrupt:
+    except KeyboardInterrupt as interruption:
         print("rsnr-scverse: interrupted.", file=sys.stderr)
-        return 130
+        return 128 + next(iter(interruption.args), signal.SIGINT)
     return 0
+
+
+@contextmanager
+def _stopping_cleanly() -> Iterator[None]:
+    """Treat a scheduler's SIGTERM and a closed terminal as Ctrl-C, so that temporary files are removed."""
+
+    def interrupt(number: int, _frame: object) -> None:
+        raise KeyboardInterrupt(number)
+
+    is_main = threading.current_thread() is threading.main_thread()
+    numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if is_main and hasattr(signal, name)]
+    handled = [number for number in numbers if signal.getsignal(number) is signal.SIG_DFL]  # nohup ignores one
+    for number in handled:
+        signal.signal(number, interrupt)
+    try:
+        yield
+    finally:
+        for number in handled:
+            signal.signal(number, signal.SIG_DFL)

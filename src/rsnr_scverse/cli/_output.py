@@ -3,9 +3,11 @@
 from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
+from io import BytesIO
 from pathlib import Path
 
 import anndata
+import h5py
 from matplotlib.axes import Axes
 
 from .. import get, io, pl
@@ -55,8 +57,14 @@ def write_results(adata: anndata.AnnData, folder: Path, symbols: str | None, *, 
 
 
 def _write_h5ad(adata: anndata.AnnData, path: Path) -> None:
-    with anndata.settings.override(allow_write_nullable_strings=True):
-        adata.write_h5ad(path)
+    """Build the file in memory, because HDF5 crashes the process when a write to disk fails."""
+    adata.strings_to_categoricals()
+    content = BytesIO()
+    with anndata.settings.override(allow_write_nullable_strings=True), h5py.File(content, "w") as file:
+        anndata.io.write_elem(file, "/", adata)
+        if adata.raw is None:
+            file.pop("raw", None)  # as write_h5ad leaves it out: older readers fail on an empty element
+    path.write_bytes(content.getbuffer())
 
 
 def _save(ax: Axes, path: Path) -> None:
