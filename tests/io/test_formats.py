@@ -45,6 +45,31 @@ def test_geo_characteristics_go_by_their_own_keys(save):
     assert adata.uns["source"]["geo_accession"] == "GSE1"
 
 
+@pytest.mark.parametrize("inside", ["\r", "\n", "\r\n", "\t"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+def test_geo_cells_with_line_breaks(save, inside, line_end):
+    adata = rs.io.read(save(GEO.replace("\n", line_end).replace("two", f"t{inside}wo")))
+    assert [title.split() for title in adata.obs["title"]] == [["one"], ["t", "wo"], ["three"]]
+
+
+def test_geo_dataset(save):
+    text = (
+        "^DATABASE = Geo\n^DATASET = GDS1\n!dataset_platform = GPL1\n"
+        "^SUBSET = GDS1_1\n!subset_description = 2 h\n!subset_sample_id = GSM3,GSM1\n!subset_type = time\n"
+        "^DATASET = GDS1\n#GSM2 = Value for GSM2: two; src: liver\n!dataset_table_begin\n"
+        "ID_REF\tIDENTIFIER\tGSM1\tGSM2\tGSM3\tGene ID\np1\tA\t1.5\tnull\t3\t7\n2\tB\t4\t5\tnull\t8\n"
+        "!dataset_table_end\n"
+    )
+    adata = rs.io.read(save(text))
+    np.testing.assert_array_equal(adata.X, VALUES)
+    assert adata.obs["time"].dropna().to_dict() == {"GSM1": "2 h", "GSM3": "2 h"}
+    assert adata.obs["description"].dropna().to_dict() == {"GSM2": "two; src: liver"}
+    assert (list(adata.var["Gene ID"]), adata.uns["source"]["platform_id"]) == (["7", "8"], "GPL1")
+    for length in range(15, len(text) - 2):
+        with pytest.raises(ValueError, match="truncated"):
+            rs.io.read(save(text[:length]))
+
+
 @pytest.mark.parametrize("pack", [bytes, gzip.compress, bz2.compress, lzma.compress])
 @pytest.mark.parametrize("text", [GEO, GCT])
 def test_format_and_compression_are_told_from_the_content(save, text, pack):

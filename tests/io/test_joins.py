@@ -14,6 +14,7 @@ TABLE = 'ID\tGene Symbol\tENTREZ_GENE_ID\np3\t"5 end\t3\nextra\tX\t9\np1\tSYA\t1
 PLATFORMS = {
     "annot": f"^Annotation\n#ID = probe\n!platform_table_begin\n{TABLE}!platform_table_end\n",
     "family": f"^DATABASE = Geo\n^SERIES = GSE1\n^PLATFORM = GPL1\n!platform_table_begin\n{TABLE}!platform_table_end\n",
+    "carriage return": "#ID = probe\r\n" + TABLE.replace("\n", "\r\n").replace("5 end", "5\rend"),
     "full table": f"#ID = probe\n#Gene Symbol = \n{TABLE}",
     "any table": 'Gene Symbol;probe;ENTREZ_GENE_ID\n"""5 end";p3;3\nSYA;p1;1\n;p2;\n',
 }

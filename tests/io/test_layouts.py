@@ -21,7 +21,7 @@ def assert_values(adata, expected=VALUES):
     [
         ["logFC", "AveExpr", "t", "P.Value", "adj.P.Val", "z"],
         ["logFC", "logCPM", "LR", "PValue", "FDR"],
-        ["BASEMEAN", "Log2 Fold Change", "stat", "p-value", "q_value"],
+        ["BASE MEAN", "Log2 Fold Change", "stat", "p-value", "q_value"],
         ["KO_vs_WT.log2FC", "padj_KO_vs_WT", "Mean"],
     ],
 )
@@ -129,6 +129,30 @@ def test_rows_of_labels(save, header):
     adata = rs.io.read(save(f"{header}\n{TABLE.to_csv(header=False)}"))
     assert_values(adata)
     assert list(adata.obs["Group"]) == list("ctt")
+
+
+def test_classes_may_have_the_names_of_annotations(save):
+    with pytest.warns(UserWarning, match="taken as classes"):
+        adata = rs.io.read(save("gene,Total,Total,Treatment,Treatment\ng1,1,2,3,4\n"))
+    assert list(adata.obs["label"]) == ["Total", "Total", "Treatment", "Treatment"]
+    table = VALUES.rename_axis("id").reset_index().set_axis(["treatment", "treatment", "control"]).rename_axis("class")
+    assert_values(rs.io.read(save(table.to_csv()), genes="columns"))
+
+
+@pytest.mark.parametrize("kinds", ["aaab", "aabc"])
+def test_a_first_column_of_kinds(save, kinds):
+    table = TABLE.reset_index().set_axis(list(kinds)).rename_axis("CodeClass")
+    assert_values(rs.io.read(save(table.to_csv() + "Total,,21,22,16\n")))
+
+
+def test_ids_that_tell_no_rows_apart_are_reported(save):
+    with pytest.warns(UserWarning, match="4 genes have only 2 different IDs"):
+        rs.io.read(save(TABLE.set_axis(list("aabb")).to_csv()))
+
+
+def test_a_long_table_with_a_total_and_a_gene_without_a_name(save):
+    adata = rs.io.read(save(LONG.replace("g4", "").to_csv(index=False) + "Total,,60\n"))
+    assert_values(adata, VALUES.rename(columns={"g4": "unnamed"}))
 
 
 def test_zero_stays_a_class_where_it_is_no_value(save):

@@ -74,11 +74,11 @@ def open_unpacked(path: Path) -> IO[bytes]:
 
 
 @contextmanager
-def open_text(path: Path, encoding: str, errors: str = "strict") -> Iterator[TextIO]:
+def open_text(path: Path, encoding: str, errors: str = "strict", newline: str | None = None) -> Iterator[TextIO]:
     """Open text with any kind of line end, less its byte-order mark."""
     codec = "utf-8-sig" if encoding.lower() in ("utf-8", "utf8") else encoding
     try:
-        with io.TextIOWrapper(open_unpacked(path), encoding=codec, errors=errors) as stream:
+        with io.TextIOWrapper(open_unpacked(path), encoding=codec, errors=errors, newline=newline) as stream:
             yield stream
     except UnicodeError as error:
         raise ValueError(not_text_message(encoding)) from error

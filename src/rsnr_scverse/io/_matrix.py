@@ -81,6 +81,11 @@ def _report_spoiled_ids(ids: pd.Index) -> None:
     for pattern, message in SPOILED_IDS.items():
         if spoiled := list(filter(re.compile(pattern, re.IGNORECASE).fullmatch, ids.unique())):
             warn(f"Some gene IDs {message.format(listed(spoiled, 5))}. Restore them from the original file.")
+    if 2 * ids.nunique() <= len(ids):
+        warn(
+            f"The {len(ids):,} genes have only {ids.nunique():,} different IDs ({listed(ids.unique(), 3)}), so they "
+            "were numbered. Check that the table's first column holds the IDs."
+        )
 
 
 def _with_repeats_reported(samples: pd.DataFrame) -> pd.DataFrame:

@@ -8,14 +8,14 @@ from pathlib import Path
 import pandas as pd
 
 from ..._inputs.arguments import listed
-from .._files import Options, open_text
+from .._files import Options
 from .._matrix import Matrix, frame_of
 from .._tables.cells import NumberStyle, annotation_column
 from .._tables.delimited import tab_cells, tab_grid
 from .._tables.values import read_values
-from .soft import TRUNCATED, table_lines
+from .soft import TRUNCATED, open_geo, table_lines
 
-KEY = re.compile(r'(?i)\s*"?!(Series|Sample)_\w+')
+KEY = re.compile(r'\s*"?![A-Za-z]+_\w+')
 # GEO puts quotes around a cell and escapes nothing within it.
 CELL = re.compile(r'\t *(?:"(.*?)" *(?=\t|$)|([^\t]*))', re.DOTALL)
 SAMPLE_FIELDS = ("title", "source_name_ch1", "source_name_ch2", "organism_ch1", "description", "platform_id")
@@ -26,8 +26,7 @@ Fields = dict[str, list[list[str]]]
 
 def read_series(path: Path, options: Options) -> Matrix:
     """Read the table, with the samples' characteristics."""
-    # Submitters' free text comes in mixed encodings, and users cannot save the file again.
-    with open_text(path, options.encoding, errors="replace") as lines:
+    with open_geo(path, options) as lines:
         fields = _read_fields(lines)
         table = table_lines(lines, "series_matrix")
         header = tab_cells(next(table, ""))
@@ -49,7 +48,7 @@ def read_series(path: Path, options: Options) -> Matrix:
 
 def read_series_samples(path: Path, options: Options) -> pd.DataFrame:
     """Read only the samples' characteristics."""
-    with open_text(path, options.encoding, errors="replace") as lines:
+    with open_geo(path, options) as lines:
         return _samples(_read_fields(lines), options)
 
 

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -34,6 +35,27 @@ NO_MATRIX = {
 Entries = list[tuple[str, str]]
 
 
+@contextmanager
+def open_geo(path: Path, options: Options) -> Iterator[Iterator[str]]:
+    """Yield the lines of a GEO file, with a space for each carriage return that a submitter left in a cell."""
+    # Submitters' free text comes in mixed encodings, and users cannot save the file again.
+    with open_text(path, options.encoding, errors="replace", newline="") as pieces:
+        yield _whole_lines(pieces)
+
+
+def _whole_lines(pieces: Iterator[str]) -> Iterator[str]:
+    first = next(pieces, "")
+    line_end, line = "\r" if first.endswith("\r") else "\n", ""
+    for piece in chain([first], pieces):
+        if piece.endswith(line_end):
+            yield line + piece.rstrip("\r\n") + "\n"
+            line = ""
+        else:
+            line += piece.replace("\r", " ").replace("\n", " ")
+    if line:
+        yield line
+
+
 def table_lines(lines: Iterator[str], kind: str) -> Iterator[str]:
     """Yield the lines of a table up to its end mark, which must be there."""
     end = f"!{kind}_table_end"
@@ -49,7 +71,7 @@ def table_lines(lines: Iterator[str], kind: str) -> Iterator[str]:
 
 def read_dataset(path: Path, options: Options) -> Matrix:
     """Read a DataSet, whose subsets become the samples' annotations."""
-    with open_text(path, options.encoding, errors="replace") as lines:
+    with open_geo(path, options) as lines:
         entries, kind, table = _first_table(lines)
         if kind != "dataset":
             is_series = any(key == "^series" for key, _ in entries)
@@ -74,7 +96,7 @@ def read_dataset(path: Path, options: Options) -> Matrix:
 
 def read_platform(path: Path, options: Options) -> tuple[list[str], list[list[str]]]:
     """Return the header and the rows of a platform's table."""
-    with open_text(path, options.encoding, errors="replace") as lines:
+    with open_geo(path, options) as lines:
         _, kind, table = _first_table(lines)
         if kind != "platform":
             raise ValueError(f"It is a GEO SOFT file of a {kind}, not the annotation of a platform (GPL).")

@@ -30,6 +30,8 @@ def read_r_matrix(root: RValue, options: Options) -> Matrix:
             check_choice(options.object_name, objects, "R object")
             name, value = f"{options.object_name}$", objects[options.object_name][1]
         value = value if _is_data(value) else _choose_data(value, name)
+        if options.values is not None and container_reader(value):
+            raise ValueError(f"values= chooses columns of a table. For this {value.description}, use assay=.")
         reader = container_reader(value) or (read_plain_matrix if is_matrix(value) else read_plain_frame)
         return reader(value, options)
 

@@ -11,7 +11,7 @@ from .._files import Options
 from .._matrix import Matrix, frame_of
 from .._tables.cells import NotANumberError, NumberStyle, id_texts, parse_numbers
 from .._tables.columns import choose_values
-from .._tables.names import ID_NAME, find_statistics, is_annotation_name
+from .._tables.names import ID_NAME, find_annotations, find_statistics
 from .._tables.rows import arranged, without_label_rows
 from .frames import count_rows, dimnames, frame_columns, numbered, read_matrix, row_names
 from .value import RValue
@@ -37,9 +37,10 @@ def read_plain_frame(value: RValue, options: Options) -> Matrix:
     columns = list(frame_columns(value, n_rows))
     # Integer row names are left over from subsetting, so a column of IDs takes precedence.
     if not ids or value.attribute("row.names").kind == "INT":
+        annotations = find_annotations([name for name, _ in columns]) | {0}
         for position, (name, column) in enumerate(columns):
             is_text = column.dtype.kind not in "iufb"
-            describes = is_text or position == 0 or name in options.annotation or is_annotation_name(name)
+            describes = is_text or position in annotations or name in options.annotation
             if (describes and ID_NAME.fullmatch(name)) or (is_text and 2 * pd.Series(column).nunique() > n_rows):
                 return _from_columns(columns[:position] + columns[position + 1 :], id_texts(column), name, options)
     return _from_columns(columns, ids or numbered(n_rows), "", options)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from ..._inputs.arguments import check_choice, listed
 from .._files import Options
-from .names import find_statistics, is_annotation_name, split_measure
+from .names import find_annotations, find_statistics, split_measure
 
 SEPARATORS = " _.:-"
 # Mass spectrometry software writes an intensity of 0 for a protein that it did not measure.
@@ -33,28 +33,23 @@ def choose_values(names: Sequence[str], free: Sequence[int], text: Collection[in
         check_choice(name, names, "annotation column")
     open_columns = {position: names[position] for position in free if names[position] not in options.annotation}
     statistics = find_statistics(names)
+    describing = find_annotations(names).union(text, statistics)
     known = options.known_samples(list(open_columns.values()))
-    numeric = {
-        position: name
-        for position, name in open_columns.items()
-        if name in known or not (position in text or position in statistics or is_annotation_name(name))
-    }
-    blocks = _blocks(numeric)
-    measure = options.values
-    if measure is None and known.issuperset(numeric.values()):
-        blocks = {}
-    if measure is None:
-        measure = next((affix for affix in blocks if "lfq" in affix.lower()), None)
-    if measure is not None:
-        samples = blocks.get(measure) or _columns_named(measure, open_columns, blocks)
+    numeric = {position: name for position, name in open_columns.items() if name in known or position not in describing}
+    are_all_listed = options.values is None and known.issuperset(numeric.values())
+    blocks = {} if are_all_listed else _blocks(numeric)
+    # MaxQuant's LFQ intensities are the block that is made for comparing samples.
+    usual = next((affix for affix in blocks if "lfq" in affix.lower()), None)
+    if (measure := usual if options.values is None else options.values) is not None:
+        samples = _columns_named(measure, open_columns, blocks)
         others = {position for affix in _alike(samples, blocks) for position in blocks[affix]}
         return ValueColumns(samples, others - samples.keys(), bool(INTENSITY.search(measure)))
-    if rivals := max((_alike(block, blocks) for block in blocks.values()), key=len, default=[])[1:]:
-        choices = [affix for affix in blocks if rivals[0] in _alike(blocks[affix], blocks)]
-        raise ValueError(
-            f"It has several blocks of columns for the same samples: {listed(choices)}. Choose one, as in "
-            f"values={next(filter(None, choices))!r}."
-        )
+    for block in blocks.values():
+        if len(rivals := _alike(block, blocks)) > 1:
+            raise ValueError(
+                f"It has several blocks of columns for the same samples: {listed(rivals)}. Choose one, as in "
+                f"values={next(filter(None, rivals))!r}."
+            )
     if statistics and len(numeric) < 2:
         raise ValueError(
             f"Its columns ({listed([names[position] for position in sorted(statistics)], 8)}) are test results, not "

@@ -23,7 +23,7 @@ def widened(matrix: Matrix, id_name: str, options: Options) -> Matrix | None:
         return None
     table = matrix.rows.reset_index(names=unique_names([*matrix.rows, id_name])[-1])
     keys = [name for name, column in table.items() if mostly_repeats(column) and column.nunique() > 1]
-    levels = {name: table[name].nunique() for name in keys[:MOST_KEY_COLUMNS] if table[name].notna().all()}
+    levels = {name: table[name].nunique(dropna=False) for name in keys[:MOST_KEY_COLUMNS]}
 
     def n_named(pair: tuple[str, ...]) -> int:
         return is_named(pair[0], FEATURE_NAME) + is_named(pair[1], SAMPLE_NAME)
@@ -46,7 +46,7 @@ def widened(matrix: Matrix, id_name: str, options: Options) -> Matrix | None:
     if len(measures) != 1:
         raise ValueError(f"{layout}. Name its column of values with values=; there are {listed(measures or names)}.")
 
-    rows, columns = (pd.factorize(table[key])[0] for key in pair)
+    rows, columns = (pd.factorize(table[key], use_na_sentinel=False)[0] for key in pair)
     options.check_size(8 * levels[gene] * levels[sample])
     values = np.full((levels[gene], levels[sample]), np.nan)
     values[rows, columns] = matrix.values[:, names.index(measures[0])]
@@ -56,6 +56,6 @@ def widened(matrix: Matrix, id_name: str, options: Options) -> Matrix | None:
 
 def _describe(table: pd.DataFrame, key: str) -> pd.DataFrame:
     """Keep the columns that have one value for each level of the key."""
-    constant = table.groupby(key, observed=True).nunique(dropna=False).max() == 1
+    constant = table.groupby(key, observed=True, dropna=False).nunique(dropna=False).max() == 1
     first = table.drop_duplicates(key)
     return frame_of([(name, first[name].array) for name in constant.index[constant]], id_texts(first[key]))

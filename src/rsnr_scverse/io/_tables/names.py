@@ -1,6 +1,7 @@
 """What the name of a column or row says about its content."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 
 FEATURE = "gene|probe|symbol|feature|transcript|accession|ensembl|entrez|protein|uniprot|assay|analyte"
@@ -10,6 +11,7 @@ ID_NAME = re.compile(
 )
 
 # The next patterns are compared with names in lower case, without punctuation.
+PUNCTUATION = re.compile(r"[\W_]")
 FEATURE_NAME = re.compile(rf"\D*({FEATURE}|target|detector)s?(id|name|group)?s?")
 SAMPLE_NAME = re.compile(r"(sample|patient|subject|donor|run|file|array|library)s?(id|name)?")
 LABEL_NAME = re.compile(r"(class)?label|class|group|condition|treatment|phenotype|target|outcome|batch|age|sex")
@@ -18,15 +20,16 @@ DESCRIPTION_NAME = re.compile(
     r"(gene|transcript|tx|exon|effective|eff|cds)?(length|len|width|start|end|stop)(position|pos|bp)?"
     r"|chr|chrom|chromosome(name)?|seqnames?|strand|(gene)?(description|symbol|name|biotype|type)s?"
     r"|(ncbi|entrez)?(gene|probe|probeset|transcript|protein|tax|hgnc|sample|patient|subject)?ids?|entrez(gene)?"
-    r"|gene|probe|sample|patient|subject|index|gccontent|percentagegenegccontent|gweight|lod|missingfreq"
-    r"|mean|average|median|stdev|sum|total"
+    r"|gene|probe|sample|index|gccontent|percentagegenegccontent|gweight|lod|missingfreq"
 )
+# These describe the rows too, unless they head several columns, as the classes Total and Treatment do.
+SINGLE_NAME = re.compile(rf"{LABEL_NAME.pattern}|mean|average|median|stdev|sum|total|patient|subject")
 
 # A test's statistic may stand beside the name of its contrast, as in KO_vs_WT.padj.
 STATISTIC = re.compile(
-    r"(?i)(?<![a-z])(basemean[ab]?|(log\W?\d*|avg)?[\W_]?fold[\W_]?change|log\W?2?[\W_]?fc|lfc(se)?"
-    r"|[pqs][\W_]?val(ues?|s)?|p[\W_]?adj(ust|usted)?|adj[\W_]?p|fdr|aveexpr)(?![a-z])"
-    r"|^(logcpm|unshrunk\.logfc|pct\.[12])$"
+    r"(?i)(?<![a-z])(base[\W_]?mean[ab]?|(log\W?\d*|avg)?[\W_]?fold[\W_]?change|log\W?2?[\W_]?fc|lfc(se)?"
+    r"|[pqs][\W_]?val(ues?|s)?|p[\W_]?adj(ust|usted)?|adj[\W_]?p|fdr|ave[\W_]?expr)(?![a-z])"
+    r"|^(log[\W_]?cpm|unshrunk\.logfc|pct\.[12])$"
 )
 # These are also names of samples and genes, so they count only straight after another statistic.
 SHORT_STATISTIC = re.compile(r"[tBFz]|LR|[Ss]tat(istic)?|[Ss]cores?|SE|se|df|FC|CI\.[LR]")
@@ -43,13 +46,24 @@ MEASURE_LAST = re.compile(rf"(?i)(.+?)([\W_]{_MEASURES})")
 
 def is_named(name: str, *kinds: re.Pattern[str]) -> bool:
     """Whether a name is of one of these kinds, whatever its case and punctuation."""
-    plain = re.sub(r"[\W_]", "", name).lower()
+    plain = PUNCTUATION.sub("", name).lower()
     return any(kind.fullmatch(plain) for kind in kinds)
 
 
-def is_annotation_name(name: str) -> bool:
-    """Whether a column describes the rows even when it holds numbers."""
-    return is_named(name, DESCRIPTION_NAME, LABEL_NAME, MARK_NAME)
+def find_annotations(names: Sequence[str]) -> set[int]:
+    """Return the positions of the columns that describe the rows even when they hold numbers."""
+    counts = Counter(names)
+    return {
+        position
+        for position, name in enumerate(names)
+        if is_named(name, DESCRIPTION_NAME, MARK_NAME, *[SINGLE_NAME] * (counts[name] == 1))
+    }
+
+
+def find_labels(names: Sequence[str]) -> set[int]:
+    """Return the positions of the rows that label the columns. A name that begins several rows is a class."""
+    counts = Counter(names)
+    return {position for position, name in enumerate(names) if counts[name] == 1 and is_named(name, LABEL_NAME)}
 
 
 def find_statistics(names: Sequence[str]) -> set[int]:

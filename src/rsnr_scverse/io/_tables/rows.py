@@ -11,7 +11,7 @@ from .._matrix import Matrix, columns_of, frame_of, mostly_repeats
 from .cells import id_texts
 from .columns import ValueColumns
 from .long import widened
-from .names import ID_NAME, LABEL_NAME, MARK_NAME, MEASURE_NAME, is_named
+from .names import ID_NAME, MARK_NAME, MEASURE_NAME, find_labels, is_named
 
 # Rows of HTSeq and STAR that count reads of no gene, Olink's limits, and the last row of a spreadsheet.
 SUMMARY_ROWS = (
@@ -23,6 +23,7 @@ SUMMARY_ROWS = (
 
 def arranged(matrix: Matrix, id_name: str, chosen: ValueColumns, options: Options) -> Matrix:
     """Turn a table's value columns, under its first IDs, into a matrix with a row for each gene."""
+    matrix = _set_aside(matrix, matrix.rows.index.isin(SUMMARY_ROWS))
     wide = widened(matrix, id_name, options)
     names = matrix.columns.index
     if wide is None and 2 * sum(MEASURE_NAME.fullmatch(name) is not None for name in names) > len(names) > 1:
@@ -39,13 +40,14 @@ def arranged(matrix: Matrix, id_name: str, chosen: ValueColumns, options: Option
 
 def _with_best_ids(rows: pd.DataFrame, id_name: str) -> pd.DataFrame:
     """Where the first column only sorts the rows into kinds, take the IDs from one that tells them apart."""
-    if not mostly_repeats(rows.index):
+    is_id = not id_name or ID_NAME.fullmatch(id_name)
+    is_kind = mostly_repeats(rows.index)
+    if rows.index.is_unique or (is_id and not is_kind):
         return rows
-    any_text = not ID_NAME.fullmatch(id_name)
     candidates = {
-        name: (bool(ID_NAME.fullmatch(name)), n_distinct)
+        name: (is_named_id, n_distinct)
         for name, column in columns_of(rows)
-        if (ID_NAME.fullmatch(name) or (any_text and column.dtype.kind == "O"))
+        if ((is_named_id := bool(ID_NAME.fullmatch(name))) or (is_kind and not is_id and column.dtype.kind == "O"))
         and (n_distinct := rows[name].nunique()) > rows.index.nunique()
         and not mostly_repeats(column)
     }
@@ -59,7 +61,10 @@ def _with_best_ids(rows: pd.DataFrame, id_name: str) -> pd.DataFrame:
 def without_label_rows(matrix: Matrix) -> Matrix:
     """Make the rows that describe the columns, such as a class or a total, annotations of the columns."""
     ids = matrix.rows.index
-    aside = ids.isin(SUMMARY_ROWS) | [is_named(name, LABEL_NAME) for name in ids]
+    return _set_aside(matrix, ids.isin(SUMMARY_ROWS) | np.isin(np.arange(len(ids)), list(find_labels(list(ids)))))
+
+
+def _set_aside(matrix: Matrix, aside: np.ndarray) -> Matrix:
     if not aside.any():
         return matrix
     added = [
@@ -69,7 +74,7 @@ def without_label_rows(matrix: Matrix) -> Matrix:
             if name not in SUMMARY_ROWS and all(float(value).is_integer() for value in row)
             else row,
         )
-        for name, row in zip(ids[aside], matrix.values[aside], strict=True)
+        for name, row in zip(matrix.rows.index[aside], matrix.values[aside], strict=True)
     ]
     columns = frame_of([*columns_of(matrix.columns), *added], matrix.columns.index)
-    return replace(matrix, values=matrix.values[~aside], rows=matrix.rows[~aside], columns=columns)
+    return replace(matrix, values=matrix.values[~aside], rows=matrix.rows[~aside].copy(), columns=columns)

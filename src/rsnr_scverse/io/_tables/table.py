@@ -13,7 +13,7 @@ from .._matrix import Matrix, frame_of, mostly_repeats
 from .cells import NUMBER_LIKE, NumberStyle, annotation_column, is_missing
 from .columns import choose_values
 from .grid import Grid
-from .names import FEATURE_NAME, ID_NAME, LABEL_NAME, is_annotation_name, is_named
+from .names import FEATURE_NAME, ID_NAME, find_annotations, find_labels, is_named
 from .rows import arranged
 from .values import read_values
 
@@ -29,7 +29,7 @@ def read_table(grid: Grid, path: Path, options: Options) -> Matrix:
     if len(used) < 2:
         raise ValueError("It has only one column. Separate IDs and values by tabs, commas or semicolons.")
     text = {position for position in used if _is_text(examples[position], options)}
-    id_column = _id_column(header, examples, used, text, options)
+    id_column = _id_column(header, examples, used, text | find_annotations(header), options)
     free = [position for position in used if position != id_column and (header[position] or position != used[0])]
     chosen = choose_values(header, free, text, options)
     numeric = list(chosen.samples)
@@ -55,29 +55,25 @@ def read_table(grid: Grid, path: Path, options: Options) -> Matrix:
 def _with_header_rows(grid: Grid, options: Options) -> tuple[Grid, list[list[str]]]:
     """Take the rows of labels under the header off the grid, and name the columns by the first that can."""
     body = grid.preview[len(grid.preview) // 2 :]
-    numeric = [
-        position
-        for position, name in enumerate(grid.header)
-        if position and any(NUMBER_LIKE.fullmatch(row[position]) for row in body) and not is_annotation_name(name)
-    ]
+    numeric = [n for n in range(1, len(grid.header)) if any(NUMBER_LIKE.fullmatch(row[n]) for row in body)]
+    lines = [grid.header, *grid.preview]
+    labels = find_labels([next(filter(None, row)) for row in lines])
 
-    def is_label_row(row: list[str]) -> bool:
-        return is_named(next(filter(None, row)), LABEL_NAME)
-
-    def is_header_row(row: list[str]) -> bool:
-        if is_label_row(row):
+    def is_header_row(number: int) -> bool:
+        if number in labels:
             return bool(numeric)
-        if any(NUMBER_LIKE.fullmatch(row[position]) for position in numeric):
+        if any(NUMBER_LIKE.fullmatch(lines[number][position]) for position in numeric):
             return False
+        cells = [lines[number][position] for position in set(numeric) - find_annotations(grid.header)]
         # A row of one word, such as Undetermined, is a gene that was never measured.
-        return len({row[position] for position in numeric if not is_missing(row[position], options.missing)}) > 1
+        return len({cell for cell in cells if not is_missing(cell, options.missing)}) > 1
 
-    rows = [grid.header, *takewhile(is_header_row, grid.preview[:-1])]
-    naming = (row for row in rows if not is_label_row(row) and not mostly_repeats([row[n] for n in numeric]))
-    names = next(naming, grid.header) if len(rows) > 1 else grid.header
-    header = [
-        name or (first if position else "") for position, (name, first) in enumerate(zip(names, rows[0], strict=True))
-    ]
+    rows = [grid.header, *(lines[number] for number in takewhile(is_header_row, range(1, len(lines) - 1)))]
+    if len(rows) == 1:
+        return grid, []
+    naming = (row for n, row in enumerate(rows) if n not in labels and not mostly_repeats([row[at] for at in numeric]))
+    names = next(naming, grid.header)
+    header = [names[0], *(name or above for name, above in zip(names[1:], grid.header[1:], strict=True))]
     rest = replace(grid, header=header, preview=grid.preview[len(rows) - 1 :], n_header_rows=len(rows) - 1)
     return rest, [row for row in rows if row is not names]
 
@@ -97,7 +93,7 @@ def _id_column(
     header: list[str], examples: list[tuple[str, ...]], used: list[int], text: set[int], options: Options
 ) -> int:
     def describes(position: int) -> bool:
-        return position in text or header[position] in options.annotation or is_annotation_name(header[position])
+        return position in text or header[position] in options.annotation
 
     first, second = used[:2]
     name, cells = header[first], examples[first]
