@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from .._inputs.arguments import listed
+from .._checks import listed
 from .._warn import warn
 from .identifiers import matching_form
 

@@ -10,8 +10,8 @@ import pandas as pd
 from anndata import AnnData
 from scipy import sparse
 
-from .._inputs.arguments import listed
-from .._inputs.recorded_scale import Scale, record_scale
+from .._checks import listed
+from .._results.recorded_scale import Scale, record_scale
 from .._warn import warn
 
 _MONTH = "(?:Jan|Feb|Mar|Mrz|Mär|Apr|Ma[iy]|Jun|Jul|Aug|Sept?|O[ck]t|Nov|De[cz])"

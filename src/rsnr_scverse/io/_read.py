@@ -11,7 +11,7 @@ from typing import Any, Literal, TypeAlias
 import pandas as pd
 from anndata import AnnData
 
-from .._inputs.arguments import check_choice
+from .._checks import check_choice
 from ._files import Options
 from ._formats import detect_format, read_gene_file, read_matrix_file, read_sample_file, reading
 from ._joins.genes import join_genes

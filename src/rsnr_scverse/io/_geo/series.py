@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from ..._inputs.arguments import listed
+from ..._checks import listed
 from .._files import Options
 from .._matrix import Matrix, frame_of
 from .._tables.cells import NumberStyle, annotation_column

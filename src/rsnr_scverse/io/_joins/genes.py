@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import pandas as pd
 
+from ..._checks import listed
 from ..._genes.identifiers import without_version
-from ..._inputs.arguments import listed
 from ..._warn import warn
 from .._tables.names import is_named
 from .table import AnnotationTable, with_columns

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from ..._inputs.arguments import listed
+from ..._checks import listed
 from ..._warn import warn
 from .._tables.names import ID_NAME, LABEL_NAME, is_named
 from .matching import Match, loose_name, match_loosely

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import numpy as np
 import pandas as pd
 
-from ..._inputs.arguments import check_choice, listed
+from ..._checks import check_choice, listed
 from .._files import Options
 from .._matrix import Matrix, unique_names
 from .containers import container_reader

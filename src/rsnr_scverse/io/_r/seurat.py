@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ..._inputs.arguments import check_choice, listed
+from ..._checks import check_choice, listed
 from .._files import Options
 from .._matrix import Matrix
 from .frames import dimnames, is_matrix, read_frame, read_matrix, read_vector, row_names

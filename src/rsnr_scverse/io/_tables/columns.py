@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
-from ..._inputs.arguments import check_choice, listed
+from ..._checks import check_choice, listed
 from .._files import Options
 from .names import find_annotations, find_statistics, split_measure
 

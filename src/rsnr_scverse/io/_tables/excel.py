@@ -12,7 +12,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from ..._inputs.arguments import check_choice, listed
+from ..._checks import check_choice, listed
 from .._files import Options
 from .cells import cell_text
 from .grid import Grid, find_header, preview_under

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..._inputs.arguments import listed
+from ..._checks import listed
 from .cells import MISSING, NUMBER_LIKE
 from .names import ID_NAME, LABEL_NAME, is_named
 

@@ -6,7 +6,7 @@ from itertools import permutations
 import numpy as np
 import pandas as pd
 
-from ..._inputs.arguments import listed
+from ..._checks import listed
 from .._files import Options
 from .._matrix import Matrix, frame_of, mostly_repeats, unique_names
 from .cells import id_texts

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from ..._inputs.arguments import listed
+from ..._checks import listed
 from .._files import Options
 from .._matrix import Matrix, columns_of, frame_of, mostly_repeats
 from .cells import id_texts

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
 
-from ..._inputs.arguments import listed
+from ..._checks import listed
 from ..._warn import warn
 from .._files import Options
 from .._matrix import Matrix, frame_of, mostly_repeats
