@@ -80,6 +80,21 @@ def test_groups_and_replicates_are_no_blocks(save):
     assert list(rs.io.read(save(VALUES.set_axis(names, axis=1).to_csv())).obs_names) == names
 
 
+@pytest.mark.parametrize(
+    ("blocks", "values"),
+    [
+        (["Intensity {}", "LFQ intensity {}"], None),
+        (["{} Intensity", "{} MaxLFQ Intensity"], None),
+        (["{} MaxLFQ Intensity", "{} Intensity"], "Intensity"),
+    ],
+)
+def test_samples_whose_names_are_like_measures(save, blocks, values):
+    expected = VALUES.T.set_axis(list("xyz"), axis=1).set_axis(["norm_1", "norm_2", "Estrogen_1", "Normal_1"]) + 1
+    other, wanted = (expected.T.rename(columns=block.format) for block in blocks)
+    table = pd.concat([2 * other, wanted], axis=1)
+    assert_values(rs.io.read(save(table.to_csv()), values=values), expected)
+
+
 def test_an_intensity_of_zero_is_missing(save):
     path = save(pd.concat([TABLE.add_suffix(" Intensity"), TABLE.add_suffix(" Spectral Count")], axis=1).to_csv())
     assert_values(rs.io.read(path, values=" Intensity"), VALUES.replace(0, np.nan))
@@ -122,6 +137,7 @@ def test_a_crossed_design_is_no_long_table(save):
         "gene,A,B,F\nGroup,c,t,t",
         ",A,B,F\nGroup,c,t,t",
         "Group,c,t,t\ngene,A,B,F",
+        "gene,c,t,t\nsymbol,A,B,F\nGroup,c,t,t",
         "gene,A,B,F\nbatch,1,1,2\nGroup,c,t,t",
     ],
 )
@@ -129,6 +145,14 @@ def test_rows_of_labels(save, header):
     adata = rs.io.read(save(f"{header}\n{TABLE.to_csv(header=False)}"))
     assert_values(adata)
     assert list(adata.obs["Group"]) == list("ctt")
+
+
+def test_a_header_row_of_measures(save):
+    assert_values(rs.io.read(save("REF,A,B,F\ngene_id,RPKM,RPKM,RPKM\n" + TABLE.to_csv(header=False))))
+    path = save("REF,a,a,b,b\ngene_id,raw_count,RPKM,raw_count,RPKM\ng1,1,2,3,4\ng2,5,6,7,8\n")
+    with pytest.raises(ValueError, match="several blocks"):
+        rs.io.read(path)
+    assert rs.io.read(path, values="RPKM").to_df()["g1"].to_dict() == {"a": 2, "b": 4}
 
 
 def test_classes_may_have_the_names_of_annotations(save):

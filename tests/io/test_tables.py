@@ -61,6 +61,7 @@ REFUSED = {
     "no rows": ("gene,a,b\n", "no table"),
     "no name": ("gene,a,,c\nx,1,2,3\ny,1,2,3\n", "Column 3 has values but no name"),
     "a sample table": ("sample,tissue\na,liver\nb,lung\n", "pass it as obs="),
+    "STAR": ("gene_id,unstranded,stranded_first,tpm_unstranded\ng1,9,8,1.5\n", "one sample"),
     "Salmon": ("Name\tLength\tEffectiveLength\tTPM\tNumReads\nt1\t9\t8\t1.5\t3\n", "one sample"),
 }
 

@@ -2,16 +2,18 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 
 from ..._checks import check_choice, listed
 from .._files import Options
-from .names import find_annotations, find_statistics, split_measure
+from .names import MEASURE_FIRST, MEASURE_LAST, MEASURE_NAME, find_annotations, find_statistics, split_measure
 
 SEPARATORS = " _.:-"
 # Mass spectrometry software writes an intensity of 0 for a protein that it did not measure.
 INTENSITY = re.compile(r"(?i)intensity|lfq|ibaq")
+# Of the blocks of MaxQuant and FragPipe, this is the one that is made for comparing samples.
+LFQ = re.compile(r"(?i)^LFQ[\W_]intensity[\W_]|[\W_]MaxLFQ[\W_]Intensity$")
 
 Block = dict[int, str]
 
@@ -38,8 +40,8 @@ def choose_values(names: Sequence[str], free: Sequence[int], text: Collection[in
     numeric = {position: name for position, name in open_columns.items() if name in known or position not in describing}
     are_all_listed = options.values is None and known.issuperset(numeric.values())
     blocks = {} if are_all_listed else _blocks(numeric)
-    # MaxQuant's LFQ intensities are the block that is made for comparing samples.
-    usual = next((affix for affix in blocks if "lfq" in affix.lower()), None)
+    lfq = Counter(match[0] for name in numeric.values() if not are_all_listed and (match := LFQ.search(name)))
+    usual = next((affix for affix, n_columns in lfq.most_common(1) if n_columns > 1), None)
     if (measure := usual if options.values is None else options.values) is not None:
         samples = _columns_named(measure, open_columns, blocks)
         others = {position for affix in _alike(samples, blocks) for position in blocks[affix]}
@@ -80,20 +82,27 @@ def _alike(samples: Block, blocks: dict[str, Block]) -> list[str]:
 
 
 def _columns_named(affix: str, columns: Block, blocks: dict[str, Block]) -> Block:
-    """Find the block of this measure, or else the columns that start so, that end so, or the one of this name."""
-    same = [block for name, block in blocks.items() if name.strip(SEPARATORS) == affix.strip(SEPARATORS)]
+    """Find the columns that start so, or else those that end so, or the one of this name."""
+    if not affix and "" in blocks:
+        return blocks[""]
+    starting, ending = (_less_affix(columns, affix, remove) for remove in (str.removeprefix, str.removesuffix))
     exact = {position: name for position, name in columns.items() if name == affix}
-    starting, ending = (
-        {
-            position: rest
-            for position, name in columns.items()
-            if (cut := remove(name, affix)) != name and (rest := cut.strip(SEPARATORS))
-        }
-        for remove in (str.removeprefix, str.removesuffix)
-    )
-    several = [block for block in (*same, starting, ending) if len(block) > 1]
-    if chosen := next(iter(several), exact or starting or ending):
+    if chosen := next((block for block in (starting, ending) if len(block) > 1), exact or starting or ending):
         return chosen
     starts = Counter(re.sub(r"[^\W_]*$", "", name) for name in columns.values())
     choices = [*filter(None, blocks)] or [start for start, n in starts.items() if start and n > 1] or columns.values()
     raise ValueError(f"No column's name starts or ends with {affix!r}. For values=, there are {listed(choices, 8)}.")
+
+
+def _less_affix(columns: Block, affix: str, remove: Callable[[str, str], str]) -> Block:
+    cut = {position: remove(name, affix) for position, name in columns.items()}
+    rests = {position: rest.strip(SEPARATORS) for position, rest in cut.items() if rest != columns[position]}
+    samples = set(rests.values())
+
+    def is_other_measure(rest: str) -> bool:
+        # As "iBAQ peptides" is beside "iBAQ k1", or "k1 MaxLFQ Intensity" beside "k1 Intensity"
+        first, last = MEASURE_FIRST.fullmatch(rest), MEASURE_LAST.fullmatch(rest)
+        is_bare = rest.islower() and MEASURE_NAME.fullmatch(rest)
+        return bool(is_bare or (first and first[2] in samples) or (last and last[1] in samples))
+
+    return {position: rest for position, rest in rests.items() if rest and not is_other_measure(rest)}

@@ -23,12 +23,13 @@ DESCRIPTION_NAME = re.compile(
     r"|gene|probe|sample|index|gccontent|percentagegenegccontent|gweight|lod|missingfreq"
 )
 # These describe the rows too, unless they head several columns, as the classes Total and Treatment do.
-SINGLE_NAME = re.compile(rf"{LABEL_NAME.pattern}|mean|average|median|stdev|sum|total|patient|subject")
+SINGLE_NAME = re.compile(rf"{LABEL_NAME.pattern}|mean|average|median|sum|total|patient|subject")
 
 # A test's statistic may stand beside the name of its contrast, as in KO_vs_WT.padj.
 STATISTIC = re.compile(
     r"(?i)(?<![a-z])(base[\W_]?mean[ab]?|(log\W?\d*|avg)?[\W_]?fold[\W_]?change|log\W?2?[\W_]?fc|lfc(se)?"
-    r"|[pqs][\W_]?val(ues?|s)?|p[\W_]?adj(ust|usted)?|adj[\W_]?p|fdr|ave[\W_]?expr)(?![a-z])"
+    r"|[pqs][\W_]?val(ues?|s)?|p[\W_]?adj(ust|usted)?|adj[\W_]?p|fdr|ave[\W_]?expr"
+    r"|test[\W_]?stat|stderr|stdev|nbeads|narrays)(?![a-z])"
     r"|^(log[\W_]?cpm|unshrunk\.logfc|pct\.[12])$"
 )
 # These are also names of samples and genes, so they count only straight after another statistic.
@@ -36,7 +37,8 @@ SHORT_STATISTIC = re.compile(r"[tBFz]|LR|[Ss]tat(istic)?|[Ss]cores?|SE|se|df|FC|
 
 _MEASURE = (
     "(?:counts?|reads|numreads|[fr]pkm|tpm|cpm|intensity|lfq|maxlfq|ibaq|abundances?|quantity|signal|peptides|npx"
-    "|expression|expr|values?|raw|norm|normali[sz]ed|est|expected|unique|razor|spectral|ms.ms|reporter|corrected)"
+    "|expression|expr|values?|raw|norm|normali[sz]ed|est|expected|unique|razor|spectral|ms.ms|reporter|corrected"
+    "|unstranded|stranded_first|stranded_second)(?![a-z])"
 )
 _MEASURES = rf"{_MEASURE}(?:[\W_]+{_MEASURE})*+"
 MEASURE_NAME = re.compile(rf"(?i)(log2?[\W_]?)?({_MEASURES}|c[tq])")

@@ -13,7 +13,7 @@ from .._matrix import Matrix, frame_of, mostly_repeats
 from .cells import NUMBER_LIKE, NumberStyle, annotation_column, is_missing
 from .columns import choose_values
 from .grid import Grid
-from .names import FEATURE_NAME, ID_NAME, find_annotations, find_labels, is_named
+from .names import FEATURE_NAME, ID_NAME, MEASURE_NAME, find_annotations, find_labels, is_named
 from .rows import arranged
 from .values import read_values
 
@@ -47,7 +47,8 @@ def read_table(grid: Grid, path: Path, options: Options) -> Matrix:
     matrix.columns = frame_of(labels, chosen.samples.values())
     matrix = arranged(matrix, header[id_column], chosen, options)
     # One header row may name the IDs below it, but several kinds of gene ID can only describe the columns.
-    if sum(is_named(row[id_column], FEATURE_NAME) for row in (header, *header_rows)) > 1:
+    naming = [row for row in (header, *header_rows) if is_named(row[id_column], FEATURE_NAME)]
+    if len(naming) > 1 and sum(not mostly_repeats([row[position] for position in numeric]) for row in naming) > 1:
         return replace(matrix.transposed(), genes_in_rows=True)
     return matrix
 
@@ -64,9 +65,10 @@ def _with_header_rows(grid: Grid, options: Options) -> tuple[Grid, list[list[str
             return bool(numeric)
         if any(NUMBER_LIKE.fullmatch(lines[number][position]) for position in numeric):
             return False
-        cells = [lines[number][position] for position in set(numeric) - find_annotations(grid.header)]
+        cells = {lines[number][position] for position in set(numeric) - find_annotations(grid.header)}
+        words = [cell for cell in cells if not is_missing(cell, options.missing)]
         # A row of one word, such as Undetermined, is a gene that was never measured.
-        return len({cell for cell in cells if not is_missing(cell, options.missing)}) > 1
+        return len(words) > 1 or any(map(MEASURE_NAME.fullmatch, words))
 
     rows = [grid.header, *(lines[number] for number in takewhile(is_header_row, range(1, len(lines) - 1)))]
     if len(rows) == 1:
@@ -74,6 +76,12 @@ def _with_header_rows(grid: Grid, options: Options) -> tuple[Grid, list[list[str
     naming = (row for n, row in enumerate(rows) if n not in labels and not mostly_repeats([row[at] for at in numeric]))
     names = next(naming, grid.header)
     header = [names[0], *(name or above for name, above in zip(names[1:], grid.header[1:], strict=True))]
+    for row in rows:
+        if len(cells := {row[position] for position in numeric}) > 1 and all(map(MEASURE_NAME.fullmatch, cells)):
+            # Each sample has a column for each measure, so these are blocks.
+            samples = grid.header if row is not grid.header else names
+            for position in numeric:
+                header[position] = f"{samples[position]} {row[position]}"
     rest = replace(grid, header=header, preview=grid.preview[len(rows) - 1 :], n_header_rows=len(rows) - 1)
     return rest, [row for row in rows if row is not names]
 
