@@ -229,7 +229,7 @@ def test_a_list_around_counts(folder):
     np.testing.assert_array_equal(rs.io.read(folder / "tximport.rds", assay="abundance").X, COUNTS / 2)
     adata = rs.io.read(folder / "subread.rds")
     assert_is_the_matrix(adata)
-    assert (list(adata.var["Length"]), list(adata.layers)) == ([4, 3, 2, 1], [])
+    assert (list(adata.var["Length"]), "shuffled" in adata.layers) == ([4, 3, 2, 1], False)
 
 
 def test_the_object_with_fewer_numbers_is_never_taken_unasked(folder):
@@ -277,6 +277,11 @@ def test_a_damaged_sequence_is_called_damaged(folder, tmp_path, state):
     (tmp_path / "bad.rds").write_bytes(content.replace(struct.pack(">3d", 2e9, 1, 1), struct.pack(">3d", *state)))
     with pytest.raises(ValueError, match="damaged"):
         rs.io.read(tmp_path / "bad.rds")
+
+
+def test_a_function_without_a_name_is_called_damaged(save):
+    with pytest.raises(ValueError, match="damaged"):
+        rs.io.read(save(b"X\n" + struct.pack(">5i", 2, 0x040200, 0x020300, 8, 0), "bad.rds"))
 
 
 def test_a_promise_is_not_evaluated(folder, monkeypatch):

@@ -1,5 +1,7 @@
 """Seurat objects. Those of version 5 were saved by saved_by_r/make.R."""
 
+import gzip
+import struct
 from pathlib import Path
 
 import numpy as np
@@ -51,6 +53,14 @@ def test_version_5(name, tmp_path):
 def test_merged_samples_with_different_genes():
     values = rs.io.read(SAVED / "seurat5_merged.rds").to_df()
     assert values.to_dict("list") == {"gn1": [0, 0, 6, 9], "gn2": [1, 4, 7, 10], "gn3": [2, 5, 8, 11]}
+
+
+@pytest.mark.parametrize("last", [0, 9, -(2**30)])
+def test_damaged_pointers_of_a_sparse_matrix(save, last):
+    content = gzip.decompress((SAVED / "seurat5.rds").read_bytes())
+    damaged = content.replace(struct.pack(">5i", 0, 2, 5, 8, 11), struct.pack(">5i", 0, 2, 5, 8, last))
+    with pytest.raises(ValueError, match="damaged"):
+        rs.io.read(save(damaged, "bad.rds"))
 
 
 def test_zstd(save):

@@ -41,6 +41,9 @@ def read_matrix(value: RValue, options: Options) -> Any:
         return data.reshape(shape, order="F")
     if "dgTMatrix" in value.classes:
         return sparse.coo_matrix((data, (rows, columns)), shape).tocsc()
+    # SciPy's own check skips the pointers when the last is 0 or less, and then writes past its arrays.
+    if pointers[-1] != len(data) or not (pointers[:-1] <= pointers[1:]).all():
+        raise IndexError("the pointers of a sparse matrix do not rise to its length")
     if "dgCMatrix" in value.classes:
         matrix = sparse.csc_matrix((data, rows, pointers), shape)
     else:

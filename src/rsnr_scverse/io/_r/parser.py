@@ -24,7 +24,7 @@ BYTES_PER_STRING = 300
 INTEGER = struct.Struct(">i")
 NA_INTEGER = -(2**31)
 # What Python, NumPy and rdata raise on bytes that are not what the format promises
-DAMAGE = (ArithmeticError, AssertionError, AttributeError, EOFError, IndexError, TypeError, struct.error)
+DAMAGE = (ArithmeticError, AssertionError, AttributeError, EOFError, IndexError, NameError, TypeError, struct.error)
 
 
 class _Parser(ParserXDR):
