@@ -7,12 +7,19 @@ import lzma
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any, TextIO
 
-OPENERS: dict[bytes, Callable[..., Any]] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
-PACKED_SUFFIXES = (".gz", ".bz2", ".xz")
+import pyarrow as pa
+
+OPENERS: dict[bytes, Callable[..., Any]] = {
+    b"\x1f\x8b": gzip.open,
+    b"BZh": bz2.open,
+    b"\xfd7zXZ": lzma.open,
+    b"\x28\xb5\x2f\xfd": lambda path, _: pa.input_stream(path, compression="zstd"),
+}
+PACKED_SUFFIXES = (".gz", ".bz2", ".xz", ".zst")
 
 
 class SizeLimitError(ValueError):
@@ -31,6 +38,9 @@ class Options:
     object_name: str | None = None
     assay: str | None = None
     max_gb: float = 4
+    values: str | None = None
+    known_samples: Callable[[list[str]], set[str]] = field(default=lambda _: set())
+    """Picks from a header the names that the sample table lists."""
 
     def check_size(self, n_bytes: float, remedy: str = "") -> None:
         """Refuse content that is, or claims to be, larger than the limit."""
@@ -48,8 +58,10 @@ def check_unpacks(path: Path, options: Options) -> None:
         if isinstance(stream, io.BufferedReader):
             return
         try:
-            while stream.read(1 << 20):
-                options.check_size(stream.tell())
+            n_bytes = 0
+            while piece := stream.read(1 << 20):
+                n_bytes += len(piece)
+                options.check_size(n_bytes)
         except (EOFError, OSError, lzma.LZMAError, zlib.error) as error:
             raise ValueError(f"The file is truncated or damaged ({error}). Get it again.") from error
 
@@ -62,11 +74,11 @@ def open_unpacked(path: Path) -> IO[bytes]:
 
 
 @contextmanager
-def open_text(path: Path, encoding: str, errors: str = "strict") -> Iterator[TextIO]:
+def open_text(path: Path, encoding: str, errors: str = "strict", newline: str | None = None) -> Iterator[TextIO]:
     """Open text with any kind of line end, less its byte-order mark."""
     codec = "utf-8-sig" if encoding.lower() in ("utf-8", "utf8") else encoding
     try:
-        with io.TextIOWrapper(open_unpacked(path), encoding=codec, errors=errors) as stream:
+        with io.TextIOWrapper(open_unpacked(path), encoding=codec, errors=errors, newline=newline) as stream:
             yield stream
     except UnicodeError as error:
         raise ValueError(not_text_message(encoding)) from error
