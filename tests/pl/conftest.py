@@ -30,6 +30,8 @@ def analysed(classes, methods, symbol):
     adata = ad.AnnData(values, obs, var)
     rs.tl.rank_genes_robust(adata, "label", methods=methods, n_perms=20, scale="log2")
     rs.tl.classify(adata, "label", methods=methods, classifiers=("knn", "nb"), n_genes=(2, 4, 8), n_splits=3)
+    rs.tl.fit_panel(adata, "label", classifier="logistic", n_genes=12)
+    rs.tl.predict(adata, adata)
     sets = {f"{symbol} set {i}": var["symbol"][i : i + 6] for i in range(0, 70, 3)}
     rs.tl.enrich(adata, sets, n_genes=6, gene_symbols="symbol")
     return adata

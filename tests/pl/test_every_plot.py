@@ -14,6 +14,9 @@ import rsnr_scverse as rs
 
 PLOTS = sorted(rs.pl.__all__)
 VARIANTS = [
+    ("confusion", {"groupby": "label"}),
+    ("roc", {"groupby": "label"}),
+    ("roc", {"per_class": True, "key": "panel"}),
     ("enrichment", {"kind": "counts"}),
     ("overlap", {"methods": ["robust_sam", "rsnr_mad", "wilcoxon"]}),
     ("ranking", {"method": "rsnr_mad", "n_genes": 1}),

@@ -54,6 +54,12 @@ def all_metrics(counts: np.ndarray, areas: np.ndarray, positive: int | None) -> 
     }
 
 
+def check_confidence(confidence: float) -> None:
+    """Refuse what is no level of an interval."""
+    if not 0 < confidence < 1:
+        raise ValueError(f"confidence must lie between 0 and 1, such as 0.95, not {confidence!r}.")
+
+
 def interval(
     mean: np.ndarray,
     sd: np.ndarray,
@@ -68,15 +74,35 @@ def interval(
     Splits that all agree, or a single one, show no spread. Wilson's interval for `n_units` tested
     samples stands in, so that no error in 40 samples does not read as certainty.
     """
-    from scipy.special import ndtri, stdtrit
+    from scipy.special import stdtrit
 
     tail = (1 + confidence) / 2
     reach = stdtrit(max(n_splits - 1, 1), tail) * sd * np.sqrt(1 / n_splits + test_to_training)
-    pull = ndtri(tail) ** 2 / n_units
-    varies = sd > 1e-12
-    centre = np.where(varies, mean, (mean + pull / 2) / (1 + pull))
-    reach = np.where(varies, reach, np.sqrt(pull * mean * (1 - mean) + pull**2 / 4) / (1 + pull))
-    return np.clip(centre - reach, 0, mean), np.clip(centre + reach, mean, 1)
+    low, high = np.where(sd > 1e-12, [mean - reach, mean + reach], wilson_interval(mean, n_units, confidence))
+    return np.clip(low, 0, mean), np.clip(high, mean, 1)
+
+
+def wilson_interval(rate: np.ndarray, n_samples: int | np.ndarray, confidence: float) -> np.ndarray:
+    """Give the lower and upper ends of Wilson's interval of a rate."""
+    from scipy.special import ndtri
+
+    pull = ndtri((1 + confidence) / 2) ** 2 / n_samples
+    reach = np.sqrt(pull * rate * (1 - rate) + pull**2 / 4)
+    return np.clip(np.array([rate + pull / 2 - reach, rate + pull / 2 + reach]) / (1 + pull), 0, 1)
+
+
+def area_interval(area: float, n_own: int, n_rest: int, confidence: float) -> tuple[float, float]:
+    """Give Newcombe's score interval of a ROC area, which keeps its width where the area is 1."""
+    from scipy.optimize import brentq
+    from scipy.special import ndtri
+
+    def beyond(true: float) -> float:
+        overlap = ((n_own + n_rest) / 2 - 1) * ((1 - true) / (2 - true) + true / (1 + true))
+        variance = true * (1 - true) * (1 + overlap) / (n_own * n_rest)
+        return (area - true) ** 2 - ndtri((1 + confidence) / 2) ** 2 * variance
+
+    inside = np.clip(area, 1e-12, 1 - 1e-12)
+    return brentq(beyond, 0, inside) if area > 0 else 0.0, brentq(beyond, inside, 1) if area < 1 else 1.0
 
 
 def stability_index(times_chosen: np.ndarray, n_splits: int, n_candidates: int) -> float:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from .._blocks import GeneSource
+from .fitting import pieces
 
 MOST_VALUES_AT_ONCE = 32_000_000
 
@@ -27,3 +28,9 @@ def _read_together(source: GeneSource, gene_sets: list[np.ndarray]) -> Iterator[
     values = source.columns(union)
     for genes in gene_sets:
         yield values.take(union.searchsorted(genes), axis=1)
+
+
+def some_samples(source: GeneSource, genes: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Give many genes of a few samples, without holding those genes of all samples."""
+    few = source.with_rows(rows)
+    return np.hstack([few.columns(genes[part]) for part in pieces(len(genes), source.shape[0], MOST_VALUES_AT_ONCE)])

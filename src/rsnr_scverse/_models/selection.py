@@ -1,8 +1,10 @@
 """Gene selection as the classifiers use it: any ranking method, or the consensus of three."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
+from scipy import sparse
 
 from .._blocks import GeneSource
 from .._checks import check_count
@@ -18,6 +20,24 @@ def check_n_genes(n_genes: object, available: int) -> int:
     if count > available:
         raise ValueError(f"n_genes asks for {count:,} genes, but only {available:,} exist. Ask for fewer.")
     return count
+
+
+def find_testable(source: GeneSource, codes: np.ndarray, n_jobs: int | None) -> np.ndarray:
+    """Mark the genes that vary, and that have at least two values in every class."""
+    return np.concatenate(list(source.map_blocks(partial(_testable, codes), n_jobs=n_jobs)))
+
+
+def _testable(codes: np.ndarray, block: sparse.csc_array, first: int) -> np.ndarray:
+    missing = np.flatnonzero(np.isnan(block.data))
+    present = np.tile(np.bincount(codes), (block.shape[1], 1))
+    np.subtract.at(present, (block.indptr.searchsorted(missing, "right") - 1, codes[block.indices[missing]]), 1)
+    n_stored = np.diff(block.indptr)
+    # A gene varies if it has both zeros and other values, or several other values.
+    lowest, highest = np.zeros((2, block.shape[1]))
+    starts = block.indptr[:-1][n_stored > 0]
+    lowest[n_stored > 0], highest[n_stored > 0] = (pick.reduceat(block.data, starts) for pick in (np.fmin, np.fmax))
+    varies = (lowest < highest) | ((n_stored < block.shape[0]) & (np.abs(highest) > 0))
+    return varies & (present.min(axis=1) >= 2)
 
 
 def choose_genes(

@@ -13,6 +13,7 @@ from .fitting import number_by_appearance
 LEAST_IN_TRAINING = 2
 MOST_SPLITS = 100_000
 MOST_SPLITS_TIMES_SAMPLES = 1_000_000_000
+_SAMPLES_TO_TEST, _MOST_REPEATS = 300, 4
 
 
 class Splits(NamedTuple):
@@ -61,6 +62,14 @@ def folds(codes: np.ndarray, units: np.ndarray, n_folds: int, rng: np.random.Gen
     fold_of = np.empty(len(strata), dtype=np.intp)
     fold_of[np.lexsort([rng.random(len(strata)), strata])] = np.arange(len(strata)) % n_folds
     test = fold_of[units] == np.arange(min(n_folds, len(strata)))[:, None]
+    return Splits(~test, test)
+
+
+def repeated_folds(codes: np.ndarray, units: np.ndarray, n_folds: int, least: int, rng: np.random.Generator) -> Splits:
+    """Deal folds, several times if the samples are few. Keep those that leave `least` of each class to train on."""
+    n_repeats = int(np.clip(_SAMPLES_TO_TEST // len(codes), 1, _MOST_REPEATS))
+    test = np.vstack([folds(codes, units, n_folds, rng).test for _ in range(n_repeats)])
+    test = test[count_classes(~test, codes).min(axis=1) >= least]
     return Splits(~test, test)
 
 

@@ -11,7 +11,7 @@ from anndata import AnnData
 
 from .._checks import listed
 
-SCHEMA = 1
+SCHEMA = 2
 VERSION = version("rsnr-scverse")
 
 Entry = Mapping[str, Any]

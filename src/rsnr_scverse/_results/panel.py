@@ -1,14 +1,32 @@
-"""The entry of `tl.fit_panel`, and the predictions made from it."""
+"""The entry of `tl.fit_panel`."""
 
 import numpy as np
 import pandas as pd
 from anndata import AnnData
 
 from .._models.classifiers import CLASSIFIERS
-from .entries import Entry, Kind, check_target, var_columns, without_none, writable
+from .entries import Entry, Kind, var_columns, without_none
 from .staleness import Changes
 
-PANEL = Kind("fit_panel", "panel")
+
+def _from_schema_1(panel: Entry) -> Entry:
+    """Align by depth alone and leave the scores as they are, as then. The usual range stands in for the classes."""
+    low, high = panel["profile"]["usual"]
+    # That range spans the class medians, and on each side three times their distance or spread, whichever is larger.
+    step = np.where(high > low, (high - low) / 7, np.nan)
+    profile = {
+        "genes": panel["genes"],
+        "centres": np.array([low + 3 * step, high - 3 * step]),
+        "spreads": np.array([step, step]),
+        "n_markers": len(step),
+        "n_samples": 20,
+        "sample_shift": 1.5,
+    }
+    alignment = {"depth": panel["depth"]} if "depth" in panel else {}
+    return {**panel, "alignment": alignment, "profile": profile, "sharpness": 1.0}
+
+
+PANEL = Kind("fit_panel", "panel", {1: _from_schema_1})
 
 
 def claim_panel(adata: AnnData, key_added: str | None, *, copy: bool) -> str:
@@ -31,8 +49,8 @@ def read_panel(trained: AnnData, key: str) -> Entry:
         raise TypeError(f"trained must be the AnnData that rs.tl.fit_panel ran on, not {type(trained).__name__}.")
     if not PANEL.holds(trained.uns.get(key)):
         raise KeyError(
-            f"trained.uns[{key!r}] holds no panel. Run rs.tl.fit_panel on it or pass its key_added as key, "
-            "and give the new samples first: rs.tl.predict(new, trained)."
+            f"trained.uns[{key!r}] holds no panel. Run rs.tl.fit_panel on it, or pass its key_added as key. "
+            "To predict, give the new samples first: rs.tl.predict(new, trained)."
         )
     panel = PANEL.read(trained, key)
     if panel["params"]["classifier"] not in CLASSIFIERS:
@@ -41,22 +59,3 @@ def read_panel(trained: AnnData, key: str) -> Entry:
     changes.check_class_names(panel["params"]["groupby"], panel["classes"])
     changes.report(key, PANEL.tool)
     return panel
-
-
-def claim_predictions(adata: AnnData, key_added: str | None, *, copy: bool) -> str:
-    """Return the name of the predictions' slots."""
-    name = check_target(adata, "predicted" if key_added is None else key_added, copy=copy)
-    if name in adata.obs and not (f"{name}_confidence" in adata.obs and f"{name}_probabilities" in adata.obsm):
-        raise ValueError(f"adata.obs[{name!r}] is not from a panel. Choose another key_added, or delete it.")
-    return name
-
-
-def write_predictions(
-    adata: AnnData, name: str, predicted: pd.Categorical, shares: np.ndarray, *, copy: bool
-) -> AnnData | None:
-    """Store each sample's class, and the shares of all classes."""
-    target = writable(adata, copy=copy)
-    target.obs[name] = predicted
-    target.obs[f"{name}_confidence"] = shares.max(axis=1)
-    target.obsm[f"{name}_probabilities"] = shares
-    return target if copy else None

@@ -1,4 +1,4 @@
-"""The entry of `tl.classify`."""
+"""The results of cross-validation: the entry of `tl.classify`, and a part of a panel's."""
 
 from typing import Any
 
@@ -10,30 +10,23 @@ from .._checks import check_choice
 from .._models.evaluation import Plan, Tally
 from .._models.splits import Splits, count_classes
 from .entries import Entry, Kind, as_texts, without_none
+from .panel import PANEL, read_panel
 from .staleness import Changes
 
 VALIDATION = Kind("classify", "classify")
 SETTING = ["method", "classifier", "n_genes"]
 
 
-def write_validation(
-    adata: AnnData,
-    key: str,
-    params: Entry,
-    *,
-    labels: pd.Series,
-    var_names: pd.Index,
-    splits: Splits,
-    plan: Plan,
-    tally: Tally,
-    copy: bool,
-) -> AnnData | None:
-    """Store the results. Their rows or leading axes run over methods × classifiers × sizes."""
+def lay_out_validation(
+    params: Entry, *, labels: pd.Series, var_names: pd.Index, splits: Splits, plan: Plan, tally: Tally
+) -> dict[str, Any]:
+    """Give the results as they are stored. Their rows or leading axes run over methods × classifiers × sizes."""
     genes, chosen = np.unique(plan.genes, return_inverse=True)
     tested = count_classes(splits.test, tally.codes)
     sizes = {"n_train": splits.training.sum(axis=1), "n_test": tested.sum(axis=1)}
     results = {"n_genes": plan.n_genes, **tally.metrics}
-    content: dict[str, Any] = {
+    return {
+        "params": without_none(params),
         "classes": as_texts(labels.cat.categories),
         "samples": pd.DataFrame({"code": tally.codes}, index=labels.index),
         "splits": pd.DataFrame({**sizes, "complete": tested.all(axis=1)}),
@@ -46,16 +39,27 @@ def write_validation(
         "held_out_predicted": tally.predicted,
         "held_out_odds": tally.odds,
     }
-    return VALIDATION.write(adata, key, without_none(params), content, copy=copy)
+
+
+def write_validation(adata: AnnData, key: str, validation: Entry, *, copy: bool) -> AnnData | None:
+    """Store the results as an entry of their own."""
+    content = {name: part for name, part in validation.items() if name != "params"}
+    return VALIDATION.write(adata, key, validation["params"], content, copy=copy)
 
 
 class StoredValidation:
     """An entry of `uns`, checked against the data as they are now."""
 
     def __init__(self, adata: AnnData, key: str) -> None:
-        self.entry = VALIDATION.read(adata, key)
+        of_panel = PANEL.holds(adata.uns.get(key))
+        self.entry = _of_panel(adata, key) if of_panel else _of_classify(adata, key)
         self.params: Entry = self.entry["params"]
         self.codes: np.ndarray = self.entry["samples"]["code"].to_numpy()
+        self.classes = list(self.entry["classes"])
+        if not of_panel:
+            self._follow_changes(adata, key)
+
+    def _follow_changes(self, adata: AnnData, key: str) -> None:
         labels = pd.Series(pd.Categorical.from_codes(self.codes, self.entry["classes"]), self.entry["samples"].index)
         changes = Changes(adata)
         self.classes = list(changes.follow_labels(self.params["groupby"], labels).values())
@@ -86,6 +90,25 @@ class StoredValidation:
     def named(self, codes: np.ndarray) -> pd.Categorical:
         """Turn class numbers into labels."""
         return pd.Categorical.from_codes(codes.astype(np.int32), self.classes)
+
+
+def _of_panel(adata: AnnData, key: str) -> Entry:
+    panel = read_panel(adata, key)
+    if "validation" not in panel:
+        raise KeyError(
+            f"The panel in adata.uns[{key!r}] was not cross-validated: it is from release 0.1.0, had too few "
+            "samples, or was fitted with cv=None. Run rs.tl.fit_panel again, or rs.tl.classify."
+        )
+    return panel["validation"]
+
+
+def _of_classify(adata: AnnData, key: str) -> Entry:
+    if key not in adata.uns and PANEL.holds(adata.uns.get(PANEL.default_key)):
+        raise KeyError(
+            f"adata.uns[{key!r}] holds no result of tl.classify. Run rs.tl.classify first, or pass "
+            f"key={PANEL.default_key!r} for the panel's own cross-validation."
+        )
+    return VALIDATION.read(adata, key)
 
 
 def repeat_rows(settings: pd.DataFrame, times: int | np.ndarray) -> pd.DataFrame:

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from .._models.metrics import METRICS, interval
+from .._models.metrics import METRICS, check_confidence, interval
 from .._results.validation import StoredValidation, repeat_rows
 
 
@@ -54,7 +54,7 @@ def cv_summary(adata: AnnData, *, confidence: float = 0.95, key: str = "classify
     confidence
         The level of the interval.
     key
-        The result's key in `uns`.
+        The result's key in `uns`. A panel's key gives its own cross-validation.
 
     Returns
     -------
@@ -85,8 +85,7 @@ def cv_summary(adata: AnnData, *, confidence: float = 0.95, key: str = "classify
     >>> bool((summary["error"] < summary["baseline_error"]).all())
     True
     """
-    if not 0 < confidence < 1:
-        raise ValueError(f"confidence must lie between 0 and 1, such as 0.95, not {confidence!r}.")
+    check_confidence(confidence)
     stored = StoredValidation(adata, key)
     table, splits = stored.settings(), stored.entry["splits"]
     by_setting = stored.entry["results"].groupby(np.repeat(np.arange(len(table)), len(splits)))

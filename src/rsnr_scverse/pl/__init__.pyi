@@ -1,3 +1,4 @@
+from ._confusion import confusion as confusion
 from ._cv_boxplot import cv_boxplot as cv_boxplot
 from ._cv_curve import cv_curve as cv_curve
 from ._enrichment import enrichment as enrichment
@@ -5,6 +6,7 @@ from ._gene import gene as gene
 from ._heatmap import heatmap as heatmap
 from ._outliers import outliers as outliers
 from ._overlap import overlap as overlap
+from ._panel import panel as panel
 from ._ranking import ranking as ranking
 from ._roc import roc as roc
 from ._sam import sam as sam

@@ -1,5 +1,7 @@
 """What the plots of cross-validation share: which setting to show, and how to name it."""
 
+from typing import Any
+
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
@@ -47,3 +49,20 @@ def draw_guessing(ax: Axes, summary: pd.DataFrame, metric: str, *, vertical: boo
     if abs(level - (low + high) / 2) > high - low:
         return [Line2D([], [], linestyle="", label=text)]
     return [draw(level, color=GREY, linestyle="--", linewidth=1, label=text)]
+
+
+def pick_setting(summary: pd.DataFrame, method: object, classifier: object, n_genes: object) -> dict[str, Any]:
+    """Give the arguments of `get.cv_predictions` for one row of a summary."""
+    row = pick(pick(pick(summary, "method", method), "classifier", classifier), "n_genes", n_genes).iloc[0]
+    return {name: row[name] for name in ("method", "classifier", "n_genes")}
+
+
+def describe_setting(setting: dict[str, Any]) -> str:
+    """Put one setting into words."""
+    return f"{panel_size(pd.DataFrame([setting]))} by {setting['method']}, with {setting['classifier']}"
+
+
+def refuse_setting(method: object, classifier: object, n_genes: object) -> None:
+    """Refuse the arguments that have no meaning for predictions."""
+    if (method, classifier, n_genes) != (None, None, None):
+        raise ValueError("method, classifier and n_genes choose from a cross-validation. Leave out them, or groupby.")

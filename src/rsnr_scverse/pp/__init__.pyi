@@ -1,2 +1,3 @@
 from ._annotate_genes import annotate_genes as annotate_genes
+from ._collapse_probes import collapse_probes as collapse_probes
 from ._normalize_counts import normalize_counts as normalize_counts

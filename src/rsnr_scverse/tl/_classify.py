@@ -11,14 +11,11 @@ from .._inputs.expression import read_expression
 from .._inputs.labels import Labels, read_labels
 from .._methods import read_methods
 from .._models.classifiers import read_classifiers
-from .._models.evaluation import Experiment, cross_validate
 from .._models.fitting import one_blas_thread
-from .._models.preprocessing import MODES
 from .._models.selection import CONSENSUS
-from .._results.entries import as_texts
 from .._results.validation import VALIDATION, write_validation
 from ._cv_splits import make_splits
-from ._experiment import read_sizes, read_units
+from ._experiment import check_steps, prepare, read_units, validate
 
 
 def classify(
@@ -35,11 +32,12 @@ def classify(
     cv: Any = None,
     split_by: str | None = None,
     preprocess: Literal["robust", "standard"] | None = "robust",
+    align: Literal["sample"] | None = "sample",
     greedy: bool = True,
     layer: str | None = None,
     use_raw: bool = False,
     mask_var: str | np.ndarray | None = None,
-    scale: Literal["auto", "log2", "log1p", "linear"] = "auto",
+    scale: Literal["auto", "log2", "log1p", "ln", "log10", "linear"] = "auto",
     rng: int | np.random.Generator | None = 0,
     n_jobs: int | None = None,
     key_added: str | None = None,
@@ -83,6 +81,10 @@ def classify(
     preprocess
         `"robust"` neutralises outliers, clips and standardises; `"standard"` gives z-scores; `None`
         leaves values as they are. All three fill in missing values.
+    align
+        With `preprocess="robust"` and at least 200 genes, `"sample"` first puts each sample on a common scale
+        by the order of its own values, as :func:`~rsnr_scverse.tl.predict` does. Pass `None` if most genes
+        change in one direction, so that a sample's overall level is the signal.
     greedy
         Whether RSNR and POS begin with the greedy subset.
     layer
@@ -121,7 +123,7 @@ def classify(
     6
     """
     key = VALIDATION.claim(adata, key_added, copy=copy)
-    check_choice(preprocess, MODES, "preprocess")
+    check_steps(preprocess, align)
     methods = read_methods(methods, also=[CONSENSUS])
     labels = read_labels(adata, groupby, groups)
     positive_code = _read_positive(positive, labels)
@@ -135,52 +137,30 @@ def classify(
     expression = read_expression(
         adata, layer=layer, use_raw=use_raw, mask_var=mask_var, scale=scale, rows=labels.rows, n_jobs=n_jobs
     )
-    sizes, tune = read_sizes(n_genes, len(expression.var_names))
-    experiment = Experiment(
-        expression.source,
-        labels.codes,
+    prepared = prepare(
+        expression,
+        labels,
         units,
-        methods,
-        list(named.values()),
-        sizes,
-        tune,
-        preprocess,
-        greedy,
-        n_jobs,
+        splits.training[0],
+        methods=methods,
+        classifiers=named,
+        n_genes=n_genes,
+        preprocess=preprocess,
+        align=align,
+        greedy=greedy,
+        n_jobs=n_jobs,
     )
-    with one_blas_thread():
-        seeds = generator.integers(2**31, size=len(splits.test))
-        plan, tally = cross_validate(experiment, splits, seeds, positive_code)
-
     params = {
         "groupby": groupby,
-        "methods": as_texts(methods),
-        "classifiers": as_texts(named),
-        "n_genes": np.array(sizes),
-        "auto": tune,
-        "positive": None if positive_code is None else labels.names[positive_code],
-        "n_splits": len(seeds),
         "test_size": float(test_size) if cv is None else None,
         "split_by": split_by,
-        "preprocess": preprocess,
-        "greedy": bool(greedy),
         "layer": layer,
         "use_raw": bool(use_raw),
         "scale": expression.scale,
-        "n_candidates": len(expression.var_names),
-        "n_units": len(np.unique(units[splits.test.any(axis=0)])),
     }
-    return write_validation(
-        adata,
-        key,
-        params,
-        labels=labels.by_sample(adata.obs_names),
-        var_names=expression.var_names,
-        splits=splits,
-        plan=plan,
-        tally=tally,
-        copy=copy,
-    )
+    with one_blas_thread():
+        validation = validate(prepared, labels.by_sample(adata.obs_names), splits, positive_code, generator, params)
+    return write_validation(adata, key, validation, copy=copy)
 
 
 def _read_positive(positive: object, labels: Labels) -> int | None:

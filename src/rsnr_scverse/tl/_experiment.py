@@ -1,29 +1,126 @@
-"""The arguments that `classify` and `fit_panel` share, checked and turned into an experiment."""
+"""What `classify` and `fit_panel` share: their arguments turned into an experiment, and its cross-validation."""
 
 from collections.abc import Iterable
-from typing import Literal
+from dataclasses import replace
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from .._checks import read_column
+from .._blocks import GeneSource
+from .._checks import check_choice, read_column
+from .._inputs.expression import Expression
 from .._inputs.labels import Labels
-from .._models.evaluation import AUTO_SIZES
-from .._models.selection import check_n_genes
+from .._models.alignment import Reference, align_samples, fit_reference
+from .._models.evaluation import AUTO_SIZES, Experiment, cross_validate
+from .._models.fitting import Classifier
+from .._models.preprocessing import MODES, Preprocess
+from .._models.selection import check_n_genes, find_testable
+from .._models.splits import Splits
+from .._results.entries import Entry, as_texts
+from .._results.validation import lay_out_validation
 from .._warn import warn
 
 
-def read_sizes(n_genes: int | Iterable[int] | Literal["auto"], available: int) -> tuple[list[int], bool]:
+class Prepared(NamedTuple):
+    """An experiment on the genes that may be chosen, and `everything`: all genes, aligned likewise."""
+
+    experiment: Experiment
+    var_names: pd.Index
+    classifier_names: list[str]
+    everything: GeneSource
+    align: str | None
+    reference: Reference | None
+
+
+def check_steps(preprocess: object, align: object) -> None:
+    """Refuse an unknown step."""
+    check_choice(preprocess, MODES, "preprocess")
+    if align == "cohort":
+        raise ValueError("align='cohort' is an option of rs.tl.predict, and any panel allows it. Leave it out here.")
+    check_choice(align, ("sample", None), "align")
+
+
+def prepare(
+    expression: Expression,
+    labels: Labels,
+    units: np.ndarray,
+    training: np.ndarray,
+    *,
+    methods: list[str],
+    classifiers: dict[str, Classifier],
+    n_genes: int | Iterable[int] | Literal["auto"],
+    preprocess: Preprocess,
+    align: str | None,
+    greedy: bool,
+    n_jobs: int | None,
+) -> Prepared:
+    """Leave out the genes that cannot be tested, and align all samples to the scale of the `training` ones."""
+    source = expression.source
+    testable = np.flatnonzero(find_testable(source, labels.codes, n_jobs))
+    sizes, tune = _read_sizes(n_genes, source.shape[1], len(testable))
+    # A mask limits what may be chosen, not what a sample is compared with.
+    everything = replace(source, genes=None)
+    align = align if preprocess == "robust" else None
+    reference = fit_reference(everything.with_rows(np.flatnonzero(training)), n_jobs) if align else None
+    if reference is not None:
+        everything = align_samples(everything, reference, n_jobs)
+    genes = testable if source.genes is None else source.genes[testable]
+    candidates = replace(everything, genes=genes if len(genes) < everything.shape[1] else None)
+    experiment = Experiment(
+        candidates, labels.codes, units, methods, list(classifiers.values()), sizes, tune, preprocess, greedy, n_jobs
+    )
+    return Prepared(experiment, expression.var_names[testable], list(classifiers), everything, align, reference)
+
+
+def validate(
+    prepared: Prepared,
+    labels: pd.Series,
+    splits: Splits,
+    positive: int | None,
+    generator: np.random.Generator,
+    params: Entry,
+) -> dict[str, Any]:
+    """Cross-validate, and give the results as they are stored."""
+    experiment, seeds = prepared.experiment, generator.integers(2**31, size=len(splits.test))
+    plan, tally = cross_validate(experiment, splits, seeds, positive)
+    params = {
+        **params,
+        "methods": as_texts(experiment.methods),
+        "classifiers": as_texts(prepared.classifier_names),
+        "n_genes": np.array(experiment.sizes),
+        "auto": experiment.tune,
+        "positive": None if positive is None else labels.cat.categories[positive],
+        "n_splits": len(seeds),
+        "preprocess": experiment.preprocess,
+        "align": prepared.align,
+        "greedy": bool(experiment.greedy),
+        "n_candidates": len(prepared.var_names),
+        "n_units": len(np.unique(experiment.units[splits.test.any(axis=0)])),
+    }
+    return lay_out_validation(
+        params, labels=labels, var_names=prepared.var_names, splits=splits, plan=plan, tally=tally
+    )
+
+
+def _read_sizes(n_genes: int | Iterable[int] | Literal["auto"], n_all: int, n_testable: int) -> tuple[list[int], bool]:
     """Give the numbers of genes to try, and whether inner folds are to pick one of them."""
+    if not n_testable:
+        raise ValueError("No gene both varies and has two values in every class. Check the data, layer= and mask_var=.")
     if isinstance(n_genes, str):
         if n_genes != "auto":
             raise ValueError(f"n_genes must be 'auto' or whole numbers, not {n_genes!r}.")
-        return sorted({min(size, available) for size in AUTO_SIZES}), True
-    sizes = list(n_genes) if isinstance(n_genes, Iterable) else [n_genes]
+        return sorted({min(size, n_testable) for size in AUTO_SIZES}), True
+    sizes = [check_n_genes(size, n_all) for size in (n_genes if isinstance(n_genes, Iterable) else [n_genes])]
     if not sizes:
         raise ValueError("n_genes is empty. Give at least one number of genes, or 'auto'.")
-    return sorted({check_n_genes(size, available) for size in sizes}), False
+    if max(sizes) > n_testable:
+        warn(
+            f"Only {n_testable:,} genes vary and have two values in every class, "
+            f"so {n_testable:,} are used in place of {max(sizes):,}."
+        )
+    return sorted({min(size, n_testable) for size in sizes}), False
 
 
 def read_units(adata: AnnData, split_by: str | None, labels: Labels) -> np.ndarray:

@@ -1,28 +1,30 @@
 """One final gene panel and its classifier."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from .._checks import check_choice
+from .._checks import check_count
 from .._inputs.expression import choose_matrix, read_expression
 from .._inputs.labels import Labels, read_labels
 from .._methods import read_methods
+from .._models.calibration import fit_sharpness
 from .._models.classifiers import read_classifiers
-from .._models.evaluation import Experiment, make_plan
+from .._models.cohort import class_patterns
+from .._models.evaluation import make_plan
 from .._models.fitting import one_blas_thread
+from .._models.markers import describe_markers
 from .._models.model import fit_models
-from .._models.preprocessing import MODES
-from .._models.scale_check import describe_scale
 from .._models.selection import CONSENSUS
-from .._results.entries import as_texts
-from .._results.normalization import counts_layer_of
+from .._models.splits import LEAST_IN_TRAINING, repeated_folds
+from .._results.entries import Entry, as_texts
 from .._results.panel import claim_panel, write_panel
-from ._depth import describe_depth
-from ._experiment import read_sizes, read_units
+from .._warn import warn
+from ._experiment import Prepared, check_steps, prepare, read_units, validate
+from ._panel_scale import describe_training
 
 
 def fit_panel(
@@ -33,13 +35,15 @@ def fit_panel(
     classifier: str = "ensemble",
     n_genes: int | Literal["auto"] = 20,
     groups: Literal["all"] | Sequence[str] = "all",
+    cv: int | None = 5,
     split_by: str | None = None,
     preprocess: Literal["robust", "standard"] | None = "robust",
+    align: Literal["sample"] | None = "sample",
     greedy: bool = True,
     layer: str | None = None,
     use_raw: bool = False,
     mask_var: str | np.ndarray | None = None,
-    scale: Literal["auto", "log2", "log1p", "linear"] = "auto",
+    scale: Literal["auto", "log2", "log1p", "ln", "log10", "linear"] = "auto",
     rng: int | np.random.Generator | None = 0,
     n_jobs: int | None = None,
     key_added: str | None = None,
@@ -47,7 +51,8 @@ def fit_panel(
 ) -> AnnData | None:
     """Choose genes and fit a classifier on all samples, for :func:`~rsnr_scverse.tl.predict` to apply.
 
-    This gives no estimate of the error. :func:`~rsnr_scverse.tl.classify` with the same settings does.
+    The whole procedure is also cross-validated. That gives the error to expect in further samples of the same study,
+    and calibrates the panel's probabilities.
 
     Parameters
     ----------
@@ -64,9 +69,12 @@ def fit_panel(
     n_genes
         The number of genes, in total over all classes. `"auto"` picks 5, 10, 20, 30 or 50 by five-fold
         cross-validation.
+    cv
+        The number of stratified folds. They are dealt up to four times in a small study. `None` skips the
+        cross-validation, and leaves the probabilities uncalibrated.
     split_by
-        A column of `obs`, such as the patient, whose samples stay in one fold of `n_genes="auto"`.
-    groups, preprocess, greedy, layer, use_raw, mask_var, scale, rng, n_jobs
+        A column of `obs`, such as the patient, whose samples stay in one fold.
+    groups, preprocess, align, greedy, layer, use_raw, mask_var, scale, rng, n_jobs
         As in :func:`~rsnr_scverse.tl.classify`.
     key_added
         The key in `uns` and the column in `var`, in place of `"panel"`.
@@ -78,7 +86,8 @@ def fit_panel(
     A copy if `copy=True`, else `None`. Two slots are written:
 
     `uns["panel"]`
-        `genes` (best first), `classes`, `params` and the fitted model, as plain arrays.
+        `genes` (best first), `classes`, `params` and the fitted model, as plain arrays. Read it with
+        :func:`~rsnr_scverse.get.panel`. The getters and plots of cross-validation take `key="panel"`.
     `var["panel"]`
         Whether a gene is in the panel.
 
@@ -89,49 +98,90 @@ def fit_panel(
     >>> rs.tl.fit_panel(adata, "label")
     >>> int(adata.var["panel"].sum())
     20
+    >>> bool(rs.get.cv_summary(adata, key="panel")["error"].item() < 0.25)
+    True
     """
     key = claim_panel(adata, key_added, copy=copy)
-    check_choice(preprocess, MODES, "preprocess")
+    check_steps(preprocess, align)
+    if cv is not None:
+        check_count(cv, "cv", 2, 100)
     _check_single(method, classifier, n_genes)
     methods = read_methods(method, also=[CONSENSUS])
     labels = read_labels(adata, groupby, groups)
     units = read_units(adata, split_by, labels)
-    classifiers = list(read_classifiers(classifier, len(units)).values())
+    named = read_classifiers(classifier, len(units))
     expression = read_expression(
         adata, layer=layer, use_raw=use_raw, mask_var=mask_var, scale=scale, rows=labels.rows, n_jobs=n_jobs
     )
-    sizes, tune = read_sizes(n_genes, len(expression.var_names))
-    experiment = Experiment(
-        expression.source, labels.codes, units, methods, classifiers, sizes, tune, preprocess, greedy, n_jobs
+    everyone = np.ones(len(units), dtype=bool)
+    prepared = prepare(
+        expression,
+        labels,
+        units,
+        everyone,
+        methods=methods,
+        classifiers=named,
+        n_genes=n_genes,
+        preprocess=preprocess,
+        align=align,
+        greedy=greedy,
+        n_jobs=n_jobs,
     )
-    seed = int(np.random.default_rng(rng).integers(2**31))
-    with one_blas_thread():
-        plan = make_plan(experiment, np.ones((1, len(units)), dtype=bool), np.array([seed]))
-        genes = plan.genes[0, 0, : plan.n_genes.item()]
-        values = expression.source.columns(genes)
-        (model,) = fit_models(values, labels.codes, classifiers, preprocess=preprocess, seed=seed, n_jobs=n_jobs)
-
+    experiment, generator = prepared.experiment, np.random.default_rng(rng)
+    seed = int(generator.integers(2**31))
     params = {
         "groupby": groupby,
-        "method": method,
-        "classifier": classifier,
-        "n_genes": len(genes),
-        "auto": tune,
-        "preprocess": preprocess,
-        "greedy": bool(greedy),
+        "split_by": split_by,
         "layer": layer,
         "use_raw": bool(use_raw),
         "scale": expression.scale,
     }
-    entry = {
-        "genes": as_texts(expression.var_names[genes]),
-        "classes": _class_labels(adata.obs[groupby], labels),
-        "model": model,
-        "profile": describe_scale(values, labels.codes),
+    with one_blas_thread():
+        plan = make_plan(experiment, everyone[None], np.array([seed]))
+        genes = plan.genes[0, 0, : plan.n_genes.item()]
+        values, names = experiment.source.columns(genes), prepared.var_names[genes]
+        (model,) = fit_models(values, labels.codes, named.values(), preprocess=preprocess, seed=seed, n_jobs=n_jobs)
+        checked = {"sharpness": 1.0} if cv is None else _cross_validate(prepared, labels, cv, generator, params)
+        entry = {
+            "genes": as_texts(names),
+            "classes": _class_labels(adata.obs[groupby], labels),
+            "model": model,
+            "markers": describe_markers(model, named[classifier], values, labels.codes, checked["sharpness"]),
+            "patterns": class_patterns(values, labels.codes),
+            **checked,
+            **describe_training(prepared, names, choose_matrix(adata, layer, use_raw)[1].index),
+        }
+    params |= {
+        "method": method,
+        "classifier": classifier,
+        "n_genes": len(genes),
+        "auto": experiment.tune,
+        "preprocess": preprocess,
+        "align": prepared.align,
+        "greedy": bool(greedy),
     }
-    if counts_layer_of(adata) and expression.scale == "log1p":
-        entry["depth"] = describe_depth(expression, choose_matrix(adata, layer, use_raw)[1].index)
     return write_panel(adata, key, params, entry, copy=copy)
+
+
+def _cross_validate(
+    prepared: Prepared, labels: Labels, n_folds: int, generator: np.random.Generator, params: Entry
+) -> dict[str, Any]:
+    """Give the `validation`, and the `sharpness` that calibrates the scores."""
+    experiment = prepared.experiment
+    # Choosing the number of genes holds out samples once more.
+    splits = repeated_folds(labels.codes, experiment.units, n_folds, LEAST_IN_TRAINING + experiment.tune, generator)
+    if len(np.unique(labels.codes[splits.test.any(axis=0)])) < len(labels.names):
+        warn(
+            "Some class has too few samples or patients to be both trained on and tested, so the panel's error is "
+            "unknown and its probabilities are not calibrated."
+        )
+        return {"sharpness": 1.0}
+    # A panel is shared, so it holds the samples' positions and not their names.
+    nameless = pd.Series(pd.Categorical.from_codes(labels.codes, labels.names), pd.Index(as_texts(labels.rows), object))
+    validation = validate(prepared, nameless, splits, 1 if len(labels.names) == 2 else None, generator, params)
+    truth = labels.codes[validation["held_out_samples"]]
+    sharpness = fit_sharpness(validation["held_out_odds"][0, 0, 0], truth, np.bincount(labels.codes))
+    return {"validation": validation, "sharpness": sharpness}
 
 
 def _class_labels(column: pd.Series, labels: Labels) -> np.ndarray:

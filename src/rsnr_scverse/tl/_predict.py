@@ -1,32 +1,34 @@
 """Applying a stored panel to new samples."""
 
-from collections.abc import Mapping
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from .._checks import listed
-from .._inputs.expression import choose_matrix, read_expression
+from .._checks import check_choice
+from .._inputs.expression import choose_matrix
 from .._models.classifiers import CLASSIFIERS
+from .._models.cohort import LEAST_COHORT, holds_several_classes, normal_scores, score_cohort
 from .._models.fitting import one_blas_thread, softmax
 from .._models.model import apply_model
-from .._models.scale_check import find_other_scale
-from .._results.normalization import counts_layer_of
-from .._results.panel import claim_predictions, read_panel, write_predictions
-from .._warn import warn
-from ._depth import match_depth
+from .._models.profile import find_unfamiliar, measure_shift, move_profile, score_markers
+from .._results.entries import Entry
+from .._results.panel import read_panel
+from .._results.predictions import claim_predictions, write_predictions
+from ._panel_scale import NewSamples, as_profiled, read_new_samples
+from ._predict_checks import check_absent, check_missing, check_not_centred, check_shift
 
 
 def predict(
     adata: AnnData,
     trained: AnnData,
     *,
+    align: Literal["sample", "cohort"] = "sample",
     key: str = "panel",
     layer: str | None = None,
     use_raw: bool = False,
-    scale: Literal["auto", "log2", "log1p", "linear"] = "auto",
+    scale: Literal["auto", "log2", "log1p", "ln", "log10", "linear"] = "auto",
     check_scale: bool = True,
     n_jobs: int | None = None,
     key_added: str | None = None,
@@ -34,16 +36,16 @@ def predict(
 ) -> AnnData | None:
     """Classify new samples with a panel from :func:`~rsnr_scverse.tl.fit_panel`.
 
-    Each sample is classified on its own, so one is enough. The values must have been measured and
-    normalised like the training data: batch effects are not removed. If both went through
-    :func:`~rsnr_scverse.pp.normalize_counts`, each sample is brought to the training data's depth.
-
     Parameters
     ----------
     adata
-        The new samples. All genes of the panel must be in `var_names`, in any order.
+        The new samples, best with all their genes, in any order. Up to half of the panel's genes may be absent.
     trained
         Holds the panel in `uns[key]`. Its samples are not needed.
+    align
+        `"sample"` classifies each sample on its own, whatever its overall level, depth, unit or base of
+        logarithm. `"cohort"` is for another laboratory or platform. It compares the new samples with each other,
+        gene by gene, so it needs at least 10 of them, of more than one class.
     key
         The panel's key in `trained.uns`.
     layer
@@ -51,10 +53,10 @@ def predict(
     use_raw
         Whether to read `adata.raw`.
     scale
-        The scale of the values. `"auto"` refuses raw counts of unequal depth.
+        The scale of the values. `"auto"` refuses raw counts of unequal depth where they cannot be aligned.
     check_scale
-        Whether to refuse data on plainly another scale than the training data, such as log against
-        linear. If no more than half of the samples look so, they are named in a warning.
+        Whether to refuse calls that cannot be trusted: with `"sample"`, of samples that differ from the
+        training data gene by gene; with `"cohort"`, of a cohort that seems to hold one class.
     n_jobs
         The number of threads that read the data; by default all cores.
     key_added
@@ -64,14 +66,21 @@ def predict(
 
     Returns
     -------
-    A copy if `copy=True`, else `None`. Three slots are written:
+    A copy if `copy=True`, else `None`. These slots are written:
 
     `obs["predicted"]`
         The class; missing for a sample without a value in any gene of the panel.
     `obs["predicted_confidence"]`
-        That class's share of the classifier's support. It is not a calibrated probability.
+        That class's probability. It is calibrated for samples like those of the training study.
+    `obs["predicted_unfamiliar"]`
+        Whether the sample is unlike its predicted class, and so may belong to none of the panel's classes.
     `obsm["predicted_probabilities"]`
-        The shares of all classes, in the order of the categories of `obs["predicted"]`.
+        The probabilities of all classes, in the order of `uns["predicted_probabilities"]["classes"]`.
+
+    See Also
+    --------
+    rsnr_scverse.get.validation : How good the predictions are, where the true classes are known.
+    rsnr_scverse.pp.collapse_probes : Gives two cohorts the same gene names.
 
     Examples
     --------
@@ -84,74 +93,72 @@ def predict(
     (19, 2)
     """
     name = claim_predictions(adata, key_added, copy=copy)
+    check_choice(align, ("sample", "cohort"), "align")
     panel = read_panel(trained, key)
-    values = _read_values(adata, panel, layer=layer, use_raw=use_raw, scale=scale, n_jobs=n_jobs)
-    empty = _check_missing(values, adata.obs_names, panel["genes"])
-    if check_scale:
-        _check_scale(panel, values[~empty], adata.obs_names[~empty])
-    with one_blas_thread():
-        predicted, scores = apply_model(panel["model"], CLASSIFIERS[panel["params"]["classifier"]], values)
-    shares = np.where(empty[:, None], np.nan, softmax(scores))
-    classes = pd.Categorical.from_codes(np.where(empty, -1, predicted), panel["classes"].tolist())
-    return write_predictions(adata, name, classes, shares, copy=copy)
-
-
-def _read_values(
-    adata: AnnData,
-    panel: Mapping[str, Any],
-    *,
-    layer: str | None,
-    use_raw: bool,
-    scale: Any,
-    n_jobs: int | None,
-) -> np.ndarray:
     if not adata.n_obs:
         raise ValueError("adata has no samples to predict. Check how it was subset.")
-    genes = pd.Index(list(map(str, panel["genes"])))
-    names = choose_matrix(adata, layer, use_raw)[1].index
-    if len(absent := genes[~genes.isin(names)]):
-        raise KeyError(
-            f"{len(absent)} of the panel's {len(genes)} genes are not in var_names: {listed(absent)}. "
-            "Use the same kind of identifier as in training, "
-            "or fit the panel on the genes that both have (mask_var=)."
-        )
-    if scale == "auto" and len(names) == len(genes) and panel["profile"]["whole"] > 0.9:
-        # Like the training data, these may be whole numbers, and sums of marker genes are no library sizes.
-        scale = "linear"
-    expression = read_expression(adata, layer=layer, use_raw=use_raw, scale=scale, n_jobs=n_jobs)
-    values = expression.source.columns(expression.var_names.get_indexer(genes))
-    if "depth" in panel and counts_layer_of(adata) and expression.scale == "log1p":
-        return match_depth(values, expression, panel["depth"])
-    return values
+    present = check_absent(panel, choose_matrix(adata, layer, use_raw)[1].index)
+    alone = align == "sample"
+    new = read_new_samples(adata, panel, alone=alone, layer=layer, use_raw=use_raw, scale=scale, n_jobs=n_jobs)
+    kept = ~check_missing(new.given, present, adata.obs_names, panel["genes"])
+    new = NewSamples(*(part[kept] for part in new))
+    profile, profiled = panel["profile"], as_profiled(panel["alignment"], new.aligned)
+    with one_blas_thread():
+        if alone:
+            predicted, scores = _classify_alone(panel, new, profiled, adata.obs_names[kept], check_scale)
+        else:
+            predicted, scores = _classify_together(panel, new, profiled, check_scale)
+            profiled = profiled if new.by_place.all() else new.aligned
+            profile = move_profile(profile, profiled, predicted)
+
+    codes, shares = np.full(adata.n_obs, -1), np.full((adata.n_obs, scores.shape[1]), np.nan)
+    codes[kept], shares[kept] = predicted, softmax(scores)
+    unfamiliar = None
+    if "furthest" in profile:
+        unfamiliar = np.zeros(adata.n_obs, bool)
+        unfamiliar[kept] = find_unfamiliar(profile, profiled, predicted)
+    classes = pd.Categorical.from_codes(codes, panel["classes"].tolist())
+    params = {"align": align, "key": key, "check_scale": bool(check_scale), "n_absent": int((~present).sum())}
+    return write_predictions(adata, name, params, classes, shares, unfamiliar, copy=copy)
 
 
-def _check_missing(values: np.ndarray, samples: pd.Index, genes: np.ndarray) -> np.ndarray:
-    """Say where too much is missing, and mark the samples that have no value at all."""
-    missing = np.isnan(values)
-    if missing.all():
-        raise ValueError("All values of the panel's genes are missing. Check the data, and layer=.")
-    if len(values) > 1 and (unmeasured := missing.all(axis=0)).any():
-        warn(f"No sample has a value for the panel's genes {listed(genes[unmeasured])}.")
-    if (thin := missing.mean(axis=1) > 0.5).any():
-        warn(
-            f"Most of the panel's genes are missing in the samples {listed(samples[thin])}. "
-            "Their predictions are weak, and a sample without any value gets none."
-        )
-    return missing.all(axis=1)
+def _classify_alone(
+    panel: Entry, new: NewSamples, profiled: np.ndarray, samples: pd.Index, check: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    shift, n_genes = measure_shift(panel["profile"], profiled), len(panel["genes"])
+    if check:
+        check_not_centred(panel, new.given)
+        check_shift(shift, samples)
+    classifier = CLASSIFIERS[panel["params"]["classifier"]]
+    predicted, scores = apply_model(panel["model"], classifier, new.aligned[:, :n_genes])
+    scores = scores * panel["sharpness"]
+    if (foreign := new.by_place & (shift.of_samples > 1)).any():
+        scores[foreign] = score_markers(panel["profile"], profiled[foreign, :n_genes])
+        predicted[foreign] = scores[foreign].argmax(axis=1)
+    return predicted, scores
 
 
-def _check_scale(panel: Mapping[str, Any], values: np.ndarray, samples: pd.Index) -> None:
-    signs = find_other_scale(panel["profile"], values)
-    odd = np.any(list(signs.values()), axis=0)
-    if not odd.any():
-        return
-    finding = (
-        f"{odd.sum()} of {len(odd)} samples seem to be on another scale than the panel's training data: "
-        f"{listed(samples[odd], 5)}. They have {max(signs, key=lambda sign: signs[sign].sum())}."
-    )
-    if odd.mean() > 0.5:
+def _classify_together(
+    panel: Entry, new: NewSamples, profiled: np.ndarray, check: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    if "patterns" not in panel:
+        raise ValueError("Panels from release 0.1.0 do not hold what align='cohort' needs. Run rs.tl.fit_panel again.")
+    if len(profiled) < LEAST_COHORT:
         raise ValueError(
-            f"{finding} Normalise and log them as the training data were, or pick that form with layer=. "
-            "If the scale is right, pass check_scale=False."
+            f"align='cohort' compares the new samples with each other, so it needs at least {LEAST_COHORT}, not "
+            f"{len(profiled)}. Add samples from the same laboratory, or use align='sample'."
         )
-    warn(f"{finding} Many outliers can do that too. Check these samples.")
+    n_genes = len(panel["genes"])
+    measured = ~np.isnan(new.given).all(axis=0)
+    patterns, ranked = panel["patterns"][:, measured], normal_scores(new.aligned[:, :n_genes][:, measured])
+    scores = score_cohort(patterns, ranked)
+    predicted = scores.argmax(axis=1)
+    # Without reference genes, the samples' levels say nothing about their classes.
+    alone = score_markers(panel["profile"], profiled[:, :n_genes]).argmax(axis=1) if new.by_place.all() else predicted
+    if check and not holds_several_classes(patterns, ranked, predicted, alone):
+        raise ValueError(
+            "The new samples show no sign of holding more than one class, and align='cohort' would cut a single "
+            "class in two. Or the panel's genes do not tell the classes apart on this platform. Add samples of the "
+            "other classes, or use align='sample'. If you know that the classes are mixed, pass check_scale=False."
+        )
+    return predicted, scores

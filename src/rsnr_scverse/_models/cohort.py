@@ -1,0 +1,79 @@
+"""Classify a whole cohort from another platform, trusting only the order of its samples within each gene."""
+
+import numpy as np
+from scipy.special import ndtri
+
+from .fitting import evenly, softmax
+
+LEAST_COHORT = 10
+ROUNDS = 3
+# The training data count as this many samples of each class in the new cohort.
+PRIOR_SAMPLES = 4.0
+_LEAST_MINORITY = 0.1
+
+
+def normal_scores(values: np.ndarray) -> np.ndarray:
+    """Replace each gene's values by the normal quantiles of their ranks, and missing ones by 0."""
+    scores = np.zeros(values.shape)
+    for gene, column in enumerate(values.T):
+        present = ~np.isnan(column)
+        ordered, own = np.sort(column[present]), column[present]
+        scores[present, gene] = ndtri((ordered.searchsorted(own) + ordered.searchsorted(own, "right")) / 2 / len(own))
+    return scores
+
+
+def class_patterns(values: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    """Give each class's mean normal scores, centred as if the classes were equally frequent."""
+    scores = normal_scores(values)
+    means = np.array([scores[codes == code].mean(axis=0) for code in range(codes.max() + 1)])
+    return means - means.mean(axis=0)
+
+
+def score_cohort(
+    patterns: np.ndarray, scores: np.ndarray, *, rounds: int = ROUNDS, prior_samples: float = PRIOR_SAMPLES
+) -> np.ndarray:
+    """Give class scores from a normal mixture that starts at the training patterns and adapts to the cohort.
+
+    Each round of EM learns the class shares, and which genes tell the classes apart on this platform.
+    """
+    n_classes = len(patterns)
+    fits = scores @ patterns.T - (patterns**2).sum(axis=1) / 2
+    members = np.eye(n_classes)[fits.argmax(axis=1)]
+    for _ in range(rounds):
+        sizes = members.sum(axis=0)
+        shares = (sizes + 1) / (sizes + 1).sum()
+        means = (members.T @ scores + prior_samples * (patterns - shares @ patterns)) / (sizes + prior_samples)[:, None]
+        # Genes vary together, so the noise is measured along the axes on which the classes differ.
+        axes = np.linalg.svd(means - means.mean(axis=0), full_matrices=False)[2][: n_classes - 1]
+        distances = np.column_stack([(((scores - mean) @ axes.T) ** 2).sum(axis=1) for mean in means])
+        variance = max((members * distances).sum() / (len(scores) * len(axes)), 1e-9)
+        fits = np.log(shares) - distances / (2 * variance)
+        members = softmax(fits)
+    return fits
+
+
+def holds_several_classes(patterns: np.ndarray, scores: np.ndarray, predicted: np.ndarray, alone: np.ndarray) -> bool:
+    """Look for a sign that a cohort's two largest predicted classes are not one class cut in two.
+
+    Either the samples fall into two clear groups along the markers; or the markers rise and fall together, which
+    they do a little within a class too, and the samples are not nearly all given one class when taken `alone`.
+    """
+    first, second = np.argsort(-np.bincount(predicted, minlength=len(patterns)), kind="stable")[:2]
+    terms = scores * (patterns[first] - patterns[second])
+    sums = terms.sum(axis=1)
+    if not sums.any():
+        return False
+    some = np.sort(sums)[evenly(len(sums), 100)]
+    one_class = np.random.default_rng(0).normal(size=(1000, len(some)))
+    if _best_split(some[None])[0] > np.quantile(_best_split(np.sort(one_class)), 0.99):
+        return True
+    # For independent genes, the ratio of these variances is 1 with a standard deviation of √(2 / samples).
+    together = sums.var() / terms.var(axis=0).sum() > 1 + 3 * np.sqrt(2 / len(sums))
+    return bool(together and np.bincount(alone).max() <= (1 - _LEAST_MINORITY) * len(alone))
+
+
+def _best_split(rows: np.ndarray) -> np.ndarray:
+    """Give the share of each sorted row's variance that cutting it in two can explain."""
+    below = np.arange(1, rows.shape[1])
+    sums = np.cumsum(rows - rows.mean(axis=1, keepdims=True), axis=1)[:, :-1]
+    return (sums**2 / (below * below[::-1])).max(axis=1) / np.maximum(rows.var(axis=1), 1e-300)

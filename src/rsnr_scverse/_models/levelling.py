@@ -1,0 +1,46 @@
+"""Undo another level or unit in samples that hold too few genes to be aligned by their places."""
+
+import numpy as np
+
+from .fitting import pieces
+
+_LEAST_GENES = 5
+_ROUNDS = 10
+_TAIL_DF = 4
+# Among marker genes, the level can be the signal itself. So a sample is moved only if that fits far better.
+_LEAST_GAIN = 8.0
+
+
+def undo_level_and_unit(values: np.ndarray, centres: np.ndarray, spreads: np.ndarray) -> np.ndarray:
+    """Shift and stretch each sample onto the class that it then fits best. Centres and spreads are classes × genes."""
+    moved = [_undo(values[rows], centres, spreads) for rows in pieces(len(values), centres.size, 2_000_000)]
+    return np.vstack(moved)
+
+
+def _undo(values: np.ndarray, centres: np.ndarray, spreads: np.ndarray) -> np.ndarray:
+    """Fit samples × classes × genes by Student's t likelihood, so that outliers count little."""
+    present = ~np.isnan(values)[:, None]
+    given, n_genes = np.nan_to_num(values)[:, None], present.sum(axis=2, keepdims=True)
+
+    def total(terms: np.ndarray) -> np.ndarray:
+        return (terms * present).sum(axis=2, keepdims=True)
+
+    def surprise(moved: np.ndarray) -> np.ndarray:
+        return 1 + ((moved - centres) / spreads) ** 2 / _TAIL_DF
+
+    def misfit(moved: np.ndarray) -> np.ndarray:
+        return total((_TAIL_DF + 1) / 2 * np.log(surprise(moved)) + np.log(spreads))
+
+    with np.errstate(all="ignore"):
+        moved = np.broadcast_to(centres, (len(values), *centres.shape))
+        for _ in range(_ROUNDS):
+            weights = (1 + 1 / _TAIL_DF) / surprise(moved) / spreads**2
+            target = total(weights * centres) / total(weights)
+            centred = given - total(weights * given) / total(weights)
+            products, squares = total(weights * centred * centres), total(weights * centred**2)
+            stretch = (products + np.sqrt(products**2 + 4 * n_genes * squares)) / (2 * squares)
+            moved = target + stretch * centred
+        after = np.nan_to_num(misfit(moved) - n_genes * np.log(stretch), nan=np.inf)[..., 0]
+        gain = misfit(given).min(axis=(1, 2)) - after.min(axis=1)
+    better = (gain > _LEAST_GAIN) & (n_genes.ravel() >= _LEAST_GENES)
+    return np.where(better[:, None] & present[:, 0], moved[np.arange(len(values)), after.argmin(axis=1)], values)

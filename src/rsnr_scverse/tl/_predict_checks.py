@@ -1,0 +1,78 @@
+"""What `predict` refuses, and what it warns of."""
+
+import numpy as np
+import pandas as pd
+
+from .._checks import listed
+from .._models.profile import Shift
+from .._results.entries import Entry
+from .._warn import warn
+from ._panel_scale import mean_sizes
+
+_OVERRIDE = "To classify each sample on its own all the same, pass check_scale=False."
+
+
+def check_absent(panel: Entry, var_names: pd.Index) -> np.ndarray:
+    """Mark the panel's genes that the new data have. Half of them must be there, and some marker of each class."""
+    genes = pd.Index(list(map(str, panel["genes"])))
+    present = genes.isin(var_names)
+    if present.all():
+        return present
+    finding = f"{(~present).sum()} of the panel's {len(genes)} genes are not in var_names: {listed(genes[~present])}."
+    remedy = (
+        "Use the same kind of identifier as in training (rs.pp.collapse_probes), "
+        "or fit the panel on the genes that both have (mask_var=)."
+    )
+    if present.mean() < 0.5:
+        raise KeyError(f"{finding} Too few are left. {remedy}")
+    if "markers" in panel and len(panel["classes"]) > 2:
+        marked = panel["markers"]["code"].to_numpy()
+        if len(unmarked := np.setdiff1d(marked, marked[present])):
+            raise KeyError(f"{finding} No marker of {listed(panel['classes'][unmarked])} is left. {remedy}")
+    warn(f"{finding} The calls rest on the other {present.sum()}, so expect more errors.")
+    return present
+
+
+def check_missing(values: np.ndarray, present: np.ndarray, samples: pd.Index, genes: np.ndarray) -> np.ndarray:
+    """Say where too much is missing, and mark the samples that have no value at all."""
+    missing = np.isnan(values)
+    if missing.all():
+        raise ValueError("All values of the panel's genes are missing. Check the data, and layer=.")
+    if len(values) > 1 and (unmeasured := missing.all(axis=0) & present).any():
+        warn(f"No sample has a value for the panel's genes {listed(genes[unmeasured])}.")
+    if (thin := missing.mean(axis=1) > 0.5).any():
+        warn(
+            f"Most of the panel's genes are missing in the samples {listed(samples[thin])}. "
+            "Their predictions are weak, and a sample without any value gets none."
+        )
+    return missing.all(axis=1)
+
+
+def check_not_centred(panel: Entry, values: np.ndarray) -> None:
+    """Refuse genes that were centred on these very samples, unless they are the training samples."""
+    masked = np.ma.masked_invalid(values)
+    offsets = np.ma.compressed(abs(masked.mean(axis=0)) / masked.std(axis=0))
+    # Noise around zero, or log ratios, would be off by about 1 / √n; with few genes, less by chance.
+    centred = len(offsets) and np.median(offsets) * np.sqrt(len(values)) < min(0.05, 10.0 ** (len(offsets) - 7))
+    if centred and not np.allclose(mean_sizes(values), panel["profile"].get("sizes", np.nan)):
+        raise ValueError(
+            "The genes of the new samples are centred, as by sc.pp.scale, so each value depends on which other "
+            "samples were there. Pass values that are not scaled (layer= or use_raw=True), or use align='cohort'. "
+            f"{_OVERRIDE}"
+        )
+
+
+def check_shift(shift: Shift, samples: pd.Index) -> None:
+    """Refuse samples that differ from the training data gene by gene, or name them if they are a few."""
+    odd = shift.of_samples > 1
+    if shift.of_cohort > 1:
+        raise ValueError(
+            "The new samples differ from the panel's training data gene by gene, as on another platform or another "
+            "scale, so their classes cannot be trusted. For a cohort from another laboratory, pass align='cohort'. "
+            f"Otherwise process them as the training data were. {_OVERRIDE}"
+        )
+    if odd.any():
+        warn(
+            f"{odd.sum()} of {len(odd)} samples differ from the panel's training data gene by gene: "
+            f"{listed(samples[odd], 5)}. Many outliers can do that too. Check these samples."
+        )
