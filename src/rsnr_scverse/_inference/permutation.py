@@ -23,8 +23,6 @@ _WORK, _GENE_COST = 14 * 10**8, 30
 """What the default permutations of labels may cost, and what any gene costs, in non-zero values."""
 _SHUFFLED_GENES, _SHUFFLED_VALUES = 1 << 18, 1 << 25
 """Shuffles stop at this size of the null, or at this cost."""
-_FEWEST_ARRANGEMENTS = 20
-"""With fewer, the linear model's p-values come from its formulas alone."""
 _LARGE_SAMPLE = 100
 _DRAWN_LABELS, _DISTINCT_PERMS, _MOST_SETS = 1 << 22, (24, 500), 40
 _BUFFERED_VALUES = 1 << 19
@@ -80,8 +78,9 @@ class PermutationTest:
 
     def _is_permuted(self, statistic: Statistic) -> bool:
         if statistic.is_linear:
+            # With few arrangements, one that happens to follow a hidden factor would fill the null's tail.
             models = [setup.model for setup in self.analysis.setups]
-            return all(m.n_tested == 1 and m.log_arrangements() > np.log(_FEWEST_ARRANGEMENTS - 0.5) for m in models)
+            return all(m.n_tested == 1 and m.log_arrangements() > np.log(_MOST_PERMS) for m in models)
         return statistic.permutes == "always" or (statistic.permutes != "never" and not self.analysis.is_exchangeable)
 
     def _plan(self, statistic: Statistic, n_perms: int | None) -> tuple[Callable, int, bool]:

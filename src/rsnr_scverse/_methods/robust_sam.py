@@ -7,25 +7,36 @@ from .._inference.distributions import two_sided
 from .._inference.statistic import Constants
 from ._method import Method
 from ._orders import BY_PVALUE
-from ._s0 import choose_s0
 
 _TYPICAL_GENES, _STEPS = 64, 100
 
 
+def _choose_s0(spread: np.ndarray, shrunk: np.ndarray) -> float:
+    """Find the s0 that makes the spread of d least dependent on the gene's own, which is SAM's aim.
+
+    Under the variance prior that is known without binning genes: `spread + s0` must be proportional to `shrunk`.
+    """
+    known = shrunk > 0
+    columns = np.column_stack([spread[known], np.ones(known.sum())]) / shrunk[known, None]
+    if not (largest := spread.max()):
+        return 0.0
+    slope, level = np.linalg.lstsq(columns / [largest, 1], np.ones(len(columns)))[0]
+    return float(largest * max(level, 0) / slope if slope > level else largest)
+
+
 def _fit(moderated: Moderated) -> Constants:
-    """Choose s0 as if every gene had the typical weights, so that it damps small variances and not large counts."""
+    """Give s0 for a gene with the typical weights, so that it damps small variances and not large counts."""
     fit = moderated.fit
     unit = 1.0 if moderated.joint else float(np.sqrt(np.median(fit.unscaled)))
-    spread = np.sqrt(fit.beta_variance)
-    s0 = choose_s0(fit.beta_signal * unit, spread * unit)
-    shrunk = np.sqrt(moderated.prior.shrink(fit.beta_variance, fit.df))
-    t_for_d = np.divide(spread + s0 / unit, shrunk, out=np.ones(len(spread)), where=shrunk > 0)
+    spread, shrunk = np.sqrt(fit.beta_variance), np.sqrt(moderated.prior.shrink(fit.beta_variance, fit.df))
+    added = _choose_s0(spread, shrunk)
+    t_for_d = np.divide(spread + added, shrunk, out=np.ones(len(spread)), where=shrunk > 0)
     typical = np.argsort(t_for_d, kind="stable")[
         ((np.arange(_TYPICAL_GENES) + 0.5) * len(spread) / _TYPICAL_GENES).astype(int)
     ]
     return {
-        "s0": s0,
-        "added": np.array(s0 / unit),
+        "s0": added * unit,
+        "added": np.array(added),
         "t_for_d": t_for_d[typical],
         "df": moderated.df[typical],
         "tested_df": fit.tested_df[typical] if moderated.joint else None,

@@ -92,8 +92,7 @@ def rank_genes(
     def finish(index: int) -> ContrastRanking:
         own, fit, model = scored[index], found.fits[index], models[index]
         moderated, two_classes = own.observed.moderated, design is not None
-        n_values = fit.fit.present.sum(axis=1).astype(int)
-        alone = _found_in_one_class(own.status, n_values, np.bincount(model.classes))
+        alone = _found_in_one_class(own.status, fit.fit.present.astype(int), np.bincount(model.classes))
         like_other_class = np.full(source.shape[0], np.nan)
         if two_classes:
             like_other_class = share_like_other_class(source, analysis.setups[index], moderated, own.observed.tested)
@@ -140,13 +139,13 @@ class _InOneClass(NamedTuple):
     pvals: np.ndarray
 
 
-def _found_in_one_class(status: np.ndarray, n_values: np.ndarray, sizes: np.ndarray) -> _InOneClass:
+def _found_in_one_class(status: np.ndarray, present: np.ndarray, sizes: np.ndarray) -> _InOneClass:
     """Test the genes that one class lacks, and order them by p-value."""
     alone = np.isin(status, [ONLY_IN_GROUP, ONLY_IN_REFERENCE])
     if not alone.any():
         return _InOneClass(np.empty(0, int), np.empty(0), np.empty(0))
     pooled = alone | (status == TESTED)
-    pvals = detection_pvalues(n_values[pooled], sizes, alone[pooled])
+    pvals = detection_pvalues(present[pooled], sizes, alone[pooled])
     genes = np.flatnonzero(alone)[np.argsort(pvals, kind="stable")]
     return _InOneClass(genes, np.where(status[genes] == ONLY_IN_GROUP, 1.0, -1.0), np.sort(pvals))
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..._jit import inline_kernel, lean_kernel
 from .model import Model
-from .outliers import remove_outliers
+from .outliers import Rule, remove_outliers
 from .solve import Gene, Solution, load, make_scratch, refit, solve
 
 _BETA = 0.2
@@ -76,14 +76,6 @@ class Values(NamedTuple):
     """Whether a gene is searched for outliers and has class variances."""
 
 
-class Rule(NamedTuple):
-    """What the outlier rule has learned from all genes."""
-
-    class_weights: np.ndarray
-    prior_variance: float = 0.0
-    prior_df: float = 0.0
-
-
 class Details(NamedTuple):
     """Results for each value, as genes × samples."""
 
@@ -125,9 +117,7 @@ def _fit_values(
         fit.varies[row] = squares > 0 or abs(_signal(model, solution)[0]) > 1e-12 * _largest(gene.values)
         n_outliers = 0
         if judged:
-            squares, df, n_outliers = remove_outliers(
-                model, solution, gene, squares, df, rule.prior_variance, rule.prior_df
-            )
+            squares, df, n_outliers = remove_outliers(model, solution, gene, squares, df, rule)
         by_cell[:] = 0
         total = 0.0
         for i in range(len(gene.values)):
@@ -195,6 +185,7 @@ def _weigh_down(
     """Iterate the minimum β-divergence estimates, from the fit without outliers.
 
     The variance inside the weights has a floor, or it would collapse on a few close values.
+    In the end it is corrected for its degrees of freedom, as the classical variance is.
     """
     plain_df = n_kept - 1 - fit.tested_df[row]
     least, variance, signal = shrunk * plain_df / n_kept, shrunk, fit.signal[row]
@@ -213,7 +204,7 @@ def _weigh_down(
         if max(abs(signal - before[0]) / np.sqrt(shrunk), abs(variance - before[1]) / shrunk) < tolerance:
             break
     if np.isfinite(signal):
-        fit.beta_signal[row], fit.beta_variance[row] = signal, variance
+        fit.beta_signal[row], fit.beta_variance[row] = signal, variance * n_kept / plain_df
 
 
 def fit_sums(model: Model, sums: np.ndarray) -> Fit:

@@ -1,19 +1,37 @@
 """The outlier rule: set the largest residuals aside, then take back each value that has an explanation."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
+from scipy.special import ndtri
 
 from ..._jit import inline_kernel, lean_kernel, signed
 from .model import Model
 from .solve import Gene, Solution, refit
 
-_FIRST, _SECOND, _LATER = 3.7190, 4.1075, 4.4652
-"""The normal deviates for p = 2e-4, 4e-5 and 8e-6, which a gene's outliers must exceed in turn."""
+_LEAST_P, _MOST_P, _FALSE_SHARE = 2e-4, 5e-3, 0.1
+_STRICTER = np.array([1, 5, 25])
+"""For a gene's first, second and later outliers."""
 _CORE, _CORE_VARIANCE = 3.0, 0.6634
 """Normal values within √3 standard deviations have this share of the variance."""
 _CLASS_SDS = 3.0
 _SUBGROUP_SIZE, _SUBGROUP_P = 3, 0.02
+
+
+class Rule(NamedTuple):
+    """What the outlier rule has learned from all genes."""
+
+    class_weights: np.ndarray
+    deviates: np.ndarray
+    """The normal deviates that a gene's first, second and later outliers must exceed."""
+    prior_variance: float = 0.0
+    prior_df: float = 0.0
+
+
+def deviates_for(outlier_share: float) -> np.ndarray:
+    """Ask less of an outlier where they are common, so that about one in ten is a chance value."""
+    return -ndtri(np.clip(_FALSE_SHARE * outlier_share, _LEAST_P, _MOST_P) / _STRICTER / 2)
 
 
 @inline_kernel
@@ -24,13 +42,13 @@ def _squared_t(z: float, df: float) -> float:
 
 @lean_kernel
 def remove_outliers(
-    model: Model, solution: Solution, gene: Gene, squares: float, df: int, prior_variance: float, prior_df: float
+    model: Model, solution: Solution, gene: Gene, squares: float, df: int, rule: Rule
 ) -> tuple[float, int, int]:
     """Give a fitted gene's outliers no weight, and list them in `gene.aside`.
 
     Returns the new sum of squares, its degrees of freedom, and the number of outliers.
     """
-    n_aside, most, prior_squares = signed(0), df // 3, prior_variance * prior_df
+    n_aside, most, prior_df, prior_squares = signed(0), df // 3, rule.prior_df, rule.prior_variance * rule.prior_df
     while n_aside < most and squares > 0:
         # A value's deviance is what the sum of squares would lose without it.
         largest = core = n_core = 0.0
@@ -43,7 +61,7 @@ def remove_outliers(
             core, n_core = core + deviance * (deviance < bound), n_core + (judged & (deviance < bound))
         # Several outliers hide each other in the variance of the others, but not in that of the core.
         others = min(squares - largest, (df - 1) * core / max(n_core, 1.0) / _CORE_VARIANCE)
-        limit = _squared_t(_FIRST, df - 1 + prior_df) * (max(others, 0.0) + prior_squares) / (df - 1 + prior_df)
+        limit = _squared_t(rule.deviates[0], df - 1 + prior_df) * (max(others, 0.0) + prior_squares) / (df - 1 + prior_df)
         if largest <= limit:
             break
         before, n_aside = n_aside, _set_aside(model, solution, gene, largest, limit, n_aside, most)
@@ -52,7 +70,7 @@ def remove_outliers(
         squares, df = refit(model, solution, gene, len(model.columns))
     while n_aside:
         variance = (squares + prior_squares) / (df + prior_df)
-        before, n_aside = n_aside, _take_back(model, solution, gene, variance, df + prior_df, n_aside)
+        before, n_aside = n_aside, _take_back(model, solution, gene, rule.deviates, variance, df + prior_df, n_aside)
         if n_aside == before:
             break
         squares, df = refit(model, solution, gene, len(model.columns))
@@ -90,7 +108,7 @@ def _set_aside(
 
 
 @lean_kernel
-def _take_back(model: Model, solution: Solution, gene: Gene, variance: float, df: float, n_aside: int) -> int:
+def _take_back(model: Model, solution: Solution, gene: Gene, deviates: np.ndarray, variance: float, df: float, n_aside: int) -> int:
     """Restore the values that are not far enough out, that fit another class, or that form a subgroup."""
     level, size, n_high, n_low = gene.by_class[0], gene.by_class[1], gene.by_class[2], gene.by_class[3]
     gene.by_class[:] = 0
@@ -106,12 +124,12 @@ def _take_back(model: Model, solution: Solution, gene: Gene, variance: float, df
         size[model.cell_class[model.cell[i]]] += gene.precision[i] > 0
     for i in gene.aside[:n_aside]:
         own, deviance = model.cell_class[model.cell[i]], gene.deviance[i]
-        z = _FIRST if deviance == first else _SECOND if deviance == second else _LATER
+        z = deviates[0 if deviance == first else 1 if deviance == second else 2]
         margin = _CLASS_SDS * np.sqrt(variance / gene.precision[i])
         fits_a_class = lowest - margin <= level[own] + gene.residual[i] <= highest + margin
         if fits_a_class or deviance <= _squared_t(z, df) * variance:
             gene.weight[i] = gene.precision[i]
-        if deviance > _squared_t(_FIRST, df) * variance:
+        if deviance > _squared_t(deviates[0], df) * variance:
             (n_high if gene.residual[i] > 0 else n_low)[own] += 1
     n_left = 0
     for i in gene.aside[:n_aside]:

@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .counts import Counts
-from .fit import Details, Fit, Rule, Values, fit_values
+from .fit import Details, Fit, Values, fit_values
 from .model import Model
+from .outliers import Rule, deviates_for
 from .prior import fit_variance_prior, relative_class_variances
 
 MANY_ZEROS = 100
@@ -50,7 +51,7 @@ class Setup:
         return data.values - details.fitted + fit.baseline[:, None] + np.outer(fit.effect, tested)
 
     def _without_weights(self, data: Values) -> tuple[Fit, Details]:
-        return fit_values(self.model, data, Rule(np.ones(self.model.n_classes)), details=True)
+        return fit_values(self.model, data._replace(judged=data.judged & False), self.rule, details=True)
 
 
 def pilot_genes(n_samples: int, n_genes: int, *, counts: bool, robust: bool) -> np.ndarray:
@@ -62,7 +63,7 @@ def pilot_genes(n_samples: int, n_genes: int, *, counts: bool, robust: bool) -> 
 
 def learn_setup(model: Model, pilot: np.ndarray, size_factors: np.ndarray | None, *, robust: bool) -> Setup:
     """Learn the counts' trend, the classes' variances and the outlier rule's prior, from genes × samples."""
-    setup = Setup(model, robust, None if size_factors is None else Counts(size_factors), Rule(np.ones(model.n_classes)))
+    setup = Setup(model, robust, None if size_factors is None else Counts(size_factors), Rule(np.ones(model.n_classes), deviates_for(0)))
     if setup.counts is not None:
         enough, data = setup.prepare(pilot)
         fit = setup._without_weights(data)[0]
@@ -70,10 +71,11 @@ def learn_setup(model: Model, pilot: np.ndarray, size_factors: np.ndarray | None
         setup, pilot = replace(setup, counts=trend), pilot[enough][:: 1 + enough.sum() // (2 * _GENES_OF_ROUNDS)]
     data = setup.prepare(np.ascontiguousarray(pilot))[1]
     for _ in range(_ROUNDS if data.judged.any() else 0):
-        fit = setup.fit(data)[0]
+        fit, details = setup.fit(data, details=True)
         fit = fit.take(fit.testable & data.judged)
+        deviates = deviates_for(np.count_nonzero(details.outliers) / max(fit.present.sum(), 1))
         variances = relative_class_variances(fit)
         # The prior is that of the variances under the new weights.
         reweighted = fit._replace(variance=fit.class_squares @ (1 / variances) / fit.df)
-        setup = replace(setup, rule=Rule(setup.rule.class_weights / variances, *fit_variance_prior(reweighted)))
+        setup = replace(setup, rule=Rule(setup.rule.class_weights / variances, deviates, *fit_variance_prior(reweighted)))
     return setup
