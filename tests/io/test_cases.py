@@ -37,7 +37,7 @@ def ranked(name, normalize=False):
 
 def enriched(name, sets):
     adata = ranked(name)
-    rs.tl.enrich(adata, sets, n_genes=10)
+    rs.tl.enrich(adata, sets, n_genes=10, direction="up")
     return {row.term: (row.overlap, row.set_size) for row in rs.get.enrichment(adata).itertuples()}
 
 
@@ -170,39 +170,33 @@ def test_piped_ids():
     assert enriched("piped_ids.tsv", "set.gmt") == {"SET_A": (3, 3)}
 
 
-@pytest.mark.xfail(strict=True, reason="tl.enrich does not give the data's genes to read_gmt")
 def test_gmt_no_description():
     with pytest.warns(UserWarning, match=r"holds genes \('gn1', 'gn4'\)"):
         assert enriched("log_values.tsv", "no_description.gmt")["SET_A"] == (3, 3)
 
 
-@pytest.mark.xfail(strict=True, reason="ranking does not see the depth of estimated counts")
 @pytest.mark.parametrize("name", ["estimated_filtered.tsv", "estimated_length_scaled.tsv"])
 def test_estimated_counts_of_unequal_depth(name):
     with pytest.raises((ValueError, UserWarning), match=r"depth|totals"):
         ranked(name)
 
 
-@pytest.mark.xfail(strict=True, reason="normalize_counts refuses estimated counts")
 def test_estimated_two_refusals():
     adata = rs.io.read("estimated_with_zeros.tsv")
     rs.pp.normalize_counts(adata)
     assert adata.obs["size_factor"][4:].mean() / adata.obs["size_factor"][:4].mean() == pytest.approx(2, rel=0.15)
 
 
-@pytest.mark.xfail(strict=True, reason="the fold change of a gene that one class lacks has no prior count")
 def test_absent_in_one_class():
     table = rs.get.ranking(ranked("absent_in_one_class.tsv", normalize=True))
     assert 7 <= table.set_index("names")["logfoldchanges"]["gn0"] <= 11
 
 
-@pytest.mark.xfail(strict=True, reason="constant genes are ranked")
 @pytest.mark.filterwarnings("ignore::UserWarning")
 def test_tied_ranks():
     assert len(rs.get.gsea_ranks(ranked("mostly_constant.tsv"))) == 10
 
 
-@pytest.mark.xfail(strict=True, reason="constant genes enter panels")
 def test_panel_of_constants():
     adata = rs.io.read("mostly_constant.tsv", obs="depth_samples.csv")
     with pytest.warns(UserWarning, match="10"):

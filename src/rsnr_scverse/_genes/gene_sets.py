@@ -1,7 +1,7 @@
 """Gene sets from any source as one long table: `term`, `description`, `gene`."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from os import PathLike
 from pathlib import Path
 from typing import TypeAlias
@@ -32,8 +32,8 @@ def source_name(source: GeneSets) -> str:
     return "custom"
 
 
-def local_sets(source: GeneSets) -> pd.DataFrame:
-    """Read a GMT file, a mapping or a frame as decoupler has them."""
+def local_sets(source: GeneSets, measured: Collection[str] = ()) -> pd.DataFrame:
+    """Read a GMT file, a mapping or a frame as decoupler has them. `measured` has the data's genes, in matching form."""
     if isinstance(source, pd.DataFrame):
         if not {"source", "target"} <= set(source.columns):
             raise KeyError(
@@ -50,7 +50,7 @@ def local_sets(source: GeneSets) -> pd.DataFrame:
         path = Path(source).expanduser()
         if not path.is_file():
             raise ValueError(f"gene_sets={str(source)!r} is neither a file nor one of {listed(SERVICE_FIELDS)}.")
-        table = pd.DataFrame(read_gmt(path), columns=COLUMNS).explode("gene")
+        table = pd.DataFrame(read_gmt(path, measured), columns=COLUMNS).explode("gene")
     else:
         raise TypeError(
             f"gene_sets must be one of {listed(SERVICE_FIELDS)}, a GMT file, a mapping or a data frame, "

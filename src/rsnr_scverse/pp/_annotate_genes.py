@@ -42,8 +42,9 @@ def annotate_genes(
     ids
         Column of `var` with the IDs to look up, instead of `var_names`.
     id_type
-        ``"symbol"``, ``"entrez"``, ``"ensembl"``, ``"accession"`` (GenBank), ``"refseq"`` or ``"probe"``
-        (Affymetrix, including Hu6800). ``"auto"`` tells each ID's kind from its form.
+        ``"symbol"``, ``"entrez"``, ``"ensembl"``, ``"accession"`` (GenBank), ``"refseq"``, ``"probe"``
+        (Affymetrix, including Hu6800) or ``"locus"`` (Arabidopsis, as in AT1G01010).
+        ``"auto"`` tells each ID's kind from its form.
     key_added
         Prefix for the new columns, as in ``<key_added>_symbol``, and the key in `uns`.
     overwrite

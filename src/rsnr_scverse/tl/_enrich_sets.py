@@ -37,8 +37,9 @@ def match_service_sets(collection: str, found: pd.DataFrame, service: GeneServic
 
 def match_local_sets(adata: AnnData, source: GeneSets, ids: pd.Series) -> tuple[pd.DataFrame, pd.Series]:
     """Return the sets, cut to the measured genes, and each feature's gene as the table is to spell it."""
-    sets = local_sets(source)
-    measured, members = set(matching_form(ids)), set(sets["gene"])
+    measured = set(matching_form(ids))
+    sets = local_sets(source, measured)
+    members = set(sets["gene"])
     n_shared = len(measured & members)
     if n_shared == 0:
         raise ValueError(f"No gene matches any gene set. {_likely_cause(adata, ids, sets['gene'])}")
