@@ -33,7 +33,7 @@ def source_name(source: GeneSets) -> str:
 
 
 def local_sets(source: GeneSets, measured: Collection[str] = ()) -> pd.DataFrame:
-    """Read a GMT file, a mapping or a frame as decoupler has them. `measured` has the data's genes, in matching form."""
+    """Read a GMT file, a mapping or a frame as decoupler has them. `measured` is as for `read_gmt`."""
     if isinstance(source, pd.DataFrame):
         if not {"source", "target"} <= set(source.columns):
             raise KeyError(
