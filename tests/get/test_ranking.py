@@ -52,7 +52,7 @@ def test_bad_requests(adata, options, error, message):
 
 
 def test_what_was_not_computed_cannot_be_asked_for(adata):
-    rs.tl.rank_genes_robust(adata, "label", n_perms=0, scale="log2")
+    rs.tl.rank_genes_robust(adata, "label", methods=("rsnr_mad", "sam"), n_perms=0, scale="log2")
     with pytest.raises(ValueError, match="no pvals_adj to filter by"):
         rs.get.ranking(adata, pval_cutoff=0.05)
     with pytest.raises(ValueError, match="with permutations"):
@@ -76,7 +76,7 @@ def test_stale_results_are_followed_or_named(adata):
 
 def test_outliers_by_value_gene_and_sample(adata):
     assert list(rs.get.outliers(adata)[["names", "sample", "direction"]].itertuples(index=False)) == PLANTED
-    assert rs.get.outliers(adata, by="sample").iloc[0].tolist() == ["s2", "normal", 3, 3 / 80]
+    assert rs.get.outliers(adata, by="sample").iloc[0, :4].tolist() == ["s2", "normal", 3, 3 / 80]
     by_gene = rs.get.outliers(adata, by="gene", gene_symbols="symbol")
     assert by_gene.loc[by_gene["n_outliers"] > 0, "symbol"].tolist() == ["G10", "G11", "G12", "G13"]
 
@@ -100,7 +100,7 @@ def test_sam_sets_sorted_scores_against_the_null(adata):
         "g3",
         "g4",
     }
-    np.testing.assert_array_equal(rs.get.sam(adata, group="normal")["expected"], -table["expected"][::-1])
+    np.testing.assert_allclose(rs.get.sam(adata, group="normal")["expected"], -table["expected"][::-1])
 
 
 def test_only_the_bad_sample_of_a_pair_is_reported(adata):

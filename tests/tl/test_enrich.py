@@ -11,7 +11,6 @@ from scipy import stats
 from support import microarray, run_r, shared_path
 
 import rsnr_scverse as rs
-from rsnr_scverse._results.ranking import StoredRanking
 
 GENES = [f"G{i}" for i in range(60)]
 SETS = {"up": GENES[:5], "down": GENES[5:10], "mixed/both": GENES[3:20], "none": GENES[40:]}
@@ -302,8 +301,9 @@ def test_without_a_ranking_the_background_is_the_genes_that_vary():
     assert set(enriched(adata, genes=GENES[:5])["n_background"]) == {56}
 
 
-def test_a_joint_test_has_no_direction(tested, monkeypatch):
-    monkeypatch.setattr(StoredRanking, "directed", False, raising=False)
+def test_a_joint_test_has_no_direction():
+    tested = shifted(("a", "b", "c"))
+    rs.tl.rank_genes_robust(tested, "label", omnibus=True, n_perms=0)
     assert enriched(tested)["direction"].tolist() == ["both"] * 4
     with pytest.raises(ValueError, match="joint test"):
         enriched(tested, direction="up")

@@ -20,7 +20,8 @@ class RankedGenes:
     table: pd.DataFrame
     tested: dict[str, pd.Index]
     """By group. It has more genes than the table where scanpy has filtered or cut the ranking."""
-    groupby: str
+    groupby: str | None
+    """The column of `obs` whose classes the groups are, if they are classes."""
     directed: bool = True
 
     @property
@@ -41,7 +42,7 @@ def read_ranked_genes(adata: AnnData, key: str, method: str | None, group: str |
     stored = StoredRanking(adata, key)
     table = _by_strength(stored.by_rank(method, group).dropna(subset="signed_scores"))
     tested = {str(name): pd.Index(names) for name, names in table.groupby("group", sort=False, observed=True)["names"]}
-    return RankedGenes(table, tested, stored.params["groupby"], getattr(stored, "directed", True))
+    return RankedGenes(table, tested, stored.params["groupby"] if stored.has_classes else None, stored.directed)
 
 
 def varying_genes(
