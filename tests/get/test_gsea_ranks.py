@@ -28,7 +28,7 @@ def adata():
 
 def test_strongest_probe_stands_for_its_gene(adata):
     ranks = rs.get.gsea_ranks(adata, gene_symbols="symbol")
-    expected = adata.var.dropna().groupby("symbol")["rsnr_mad_score"].agg(lambda scores: max(scores, key=abs))
+    expected = adata.var.drop("p100").groupby("symbol")["rsnr_mad_score"].agg(lambda scores: max(scores, key=abs))
     assert ranks.to_dict() == pytest.approx(expected.to_dict())
     assert ranks.is_monotonic_decreasing
     assert rs.get.gsea_ranks(adata, gene_symbols="symbol", group="a").to_dict() == (-ranks).to_dict()
