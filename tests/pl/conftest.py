@@ -1,5 +1,4 @@
 import anndata as ad
-import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
@@ -11,12 +10,6 @@ ALL_METHODS = (
     *("sam", "t_test", "wilcoxon", "snr", "mrmr", "gclust"),
 )
 AWKWARD = "_$\\nope{$ of a name that is far longer than any figure can hold"
-
-
-@pytest.fixture(autouse=True)
-def _close_figures():
-    yield
-    plt.close("all")
 
 
 def analysed(classes, methods, symbol):

@@ -54,6 +54,20 @@ def test_labels_are_neither_clipped_nor_colliding(crowded, monkeypatch, name, op
     assert [(a, b) for (a, first), (b, second) in combinations(texts, 2) if first.overlaps(second)] == []
 
 
+@pytest.mark.parametrize("layout", ["none", "constrained"])
+def test_legends_in_a_grid_take_no_width_and_lie_under_no_label(two, monkeypatch, layout):
+    figure, axes = plt.subplots(2, 3, figsize=(13, 9), layout=layout)
+    for name, ax in zip(["volcano", "ranking", "sam", "gene", "enrichment", "heatmap"], axes.flat, strict=True):
+        draw(name, two, ax=ax)
+    texts = drawn_texts(figure, monkeypatch)
+    for ax in axes.flat:
+        legend = ax.get_legend()
+        box, own = legend.get_window_extent(), {text.get_text() for text in legend.get_texts()}
+        assert ax.bbox.width > 2 / 3 * mpl.transforms.Bbox.union([ax.bbox, box]).width
+        assert {text for text, place in texts if place.overlaps(box)} == own
+        assert not any(box.overlaps(other.bbox) for other in axes.flat)
+
+
 @pytest.mark.parametrize("name", PLOTS)
 def test_draws_on_given_axes_and_changes_nothing_else(two, name):
     adata = two.copy()

@@ -27,7 +27,7 @@ def test_ranking(two):
     assert row_names(ax) == list(table["symbol"].fillna("p79"))
     assert widths(ax) == list(table["signed_scores"])
     assert list(ax.lines[-1].get_ydata()) == list(np.flatnonzero(table["greedy"]))
-    assert ax.get_title() == "pos: BCR/ABL vs NEG"
+    assert ax.get_title() == "POS: BCR/ABL vs NEG"
     assert list(np.abs(widths(rs.pl.ranking(two, method="pos", by="score")))) == sorted(np.abs(widths(ax)))[:-21:-1]
 
 
@@ -37,14 +37,23 @@ def test_volcano(two):
     assert {text.get_text() for text in ax.texts} == set(table["names"][:3])
 
 
-def test_volcano_falls_back_on_the_score(two):
+def test_volcano_falls_back_on_the_effect_and_the_score(two):
     adata = two.copy()
     adata.X -= np.nanmean(adata.X, axis=0)
     with pytest.warns(UserWarning, match="Fold changes are NaN"):
         rs.tl.rank_genes_robust(adata, "label", methods="rsnr_mad", n_perms=0)
-    assert points(rs.pl.volcano(adata)) == sorted((score, abs(score)) for score in adata.var["rsnr_mad_score"])
+    table = rs.get.ranking(adata)
+    assert points(rs.pl.volcano(adata)) == sorted(zip(table["effect"], table["scores"].abs(), strict=True))
+    assert points(rs.pl.volcano(adata, effect="scores")) == sorted((score, abs(score)) for score in table["scores"])
     with pytest.raises(ValueError, match="No gene has a fold change"):
         rs.pl.volcano(adata, effect="logfoldchanges")
+
+
+def test_volcano_shows_a_large_fold_change_where_it_is(two):
+    adata = two.copy()
+    adata.X[10:, 7] += 15
+    rs.tl.rank_genes_robust(adata, "label", methods="robust_t", n_perms=0, scale="log2")
+    assert points(rs.pl.volcano(adata))[-1][0] == pytest.approx(15, abs=1.5)
 
 
 def test_sam(two):
@@ -84,11 +93,28 @@ def test_heatmap_shows_robust_scores_of_the_ranked_layer_by_class(two):
 
 def test_clustered_heatmap_keeps_names_with_their_rows(two):
     def sorted_rows(ax):
-        return dict(zip(row_names(ax), np.sort(ax.images[0].get_array().filled(0)).tolist(), strict=True))
+        cells = np.vstack([image.get_array().filled(0) for image in ax.images[:-1]])
+        return dict(zip(row_names(ax), np.sort(cells).tolist(), strict=False))
 
     plain, clustered = (sorted_rows(rs.pl.heatmap(two, cluster=cluster)) for cluster in (False, True))
     assert plain == clustered
     assert list(plain) != list(clustered)
+
+
+def test_heatmap_heads_each_gene_with_the_class_in_which_it_is_higher(two):
+    ax, scores = rs.pl.heatmap(two), two.var["robust_sam_score"]
+    top_down = [name for _, name in sorted(zip(ax.get_yticks(), row_names(ax), strict=True))]
+    second = top_down.index("higher in NEG")
+    assert top_down[0] == "higher in BCR/ABL"
+    assert scores[top_down[1:second]].min() > 0 > scores[top_down[second + 1 :]].max()
+
+
+def test_gene_joins_the_samples_of_a_pair(two):
+    adata = two.copy()
+    adata.obs["patient"] = [f"P{i}" for i in (*range(10), *range(9, -1, -1))]
+    rs.tl.rank_genes_robust(adata, "label", paired_by="patient", methods="robust_t", n_perms=0, scale="log2")
+    lines = [tuple(line[:, 0]) for line in rs.pl.gene(adata, "p2").collections[-1].get_segments()]
+    assert sorted(lines) == sorted(zip(adata.X[:10, 2], adata.X[:9:-1, 2], strict=True))
 
 
 def test_heatmap_averages_many_samples_within_their_class():
@@ -128,7 +154,7 @@ def test_upset_bars_cover_every_gene(crowded):
 def test_outliers(two, by, column):
     ax, table = (
         rs.pl.outliers(two, by=by, n_top=4),
-        rs.get.outliers(two, by=by).query("n_outliers > 0").head(4),
+        rs.get.outliers(two, by=by).query("n_outliers > 0").nlargest(4, "n_outliers"),
     )
     assert (row_names(ax), widths(ax)) == (list(table[column]), list(table["n_outliers"]))
 

@@ -9,7 +9,8 @@ from ._style import FONT_SIZE, GREY, label, size_in_inches
 
 LINE_INCHES = 0.16
 CHARACTER_INCHES = 0.08
-MOST_CHARACTERS = 16
+MOST_CHARACTERS = 18
+WIDEST_LANE = 0.27
 
 
 def call_out(ax: Axes, x: np.ndarray, y: np.ndarray, names: Sequence[object]) -> None:
@@ -18,7 +19,10 @@ def call_out(ax: Axes, x: np.ndarray, y: np.ndarray, names: Sequence[object]) ->
     step = LINE_INCHES / height
     texts = [label(name, MOST_CHARACTERS) for name in names]
     sides = [np.flatnonzero(side)[: int(1 / step)] for side in (x < 0, x >= 0)]
-    lanes = [min(0.3, max((len(texts[i]) + 1 for i in side), default=0) * CHARACTER_INCHES / width) for side in sides]
+    lanes = np.array([max((len(texts[i]) + 1 for i in side), default=0) * CHARACTER_INCHES / width for side in sides])
+    # Long names in narrow Axes get smaller letters, so that they neither leave their lane nor crowd the data.
+    shrink = WIDEST_LANE / max(WIDEST_LANE, lanes.max())
+    lanes *= shrink
     (left, right), (bottom, top) = ax.get_xlim(), ax.get_ylim()
     span = (right - left) / (1 - sum(lanes))
     ax.set_xlim(left - lanes[0] * span, right + lanes[1] * span)
@@ -33,7 +37,7 @@ def call_out(ax: Axes, x: np.ndarray, y: np.ndarray, names: Sequence[object]) ->
                 textcoords="axes fraction",
                 ha="right" if inner_end else "left",
                 va="center",
-                fontsize=FONT_SIZE - 1,
+                fontsize=(FONT_SIZE - 1) * max(shrink, 0.6),
                 arrowprops={"arrowstyle": "-", "color": GREY, "linewidth": 0.5, "relpos": (inner_end, 0.5)},
             )
 

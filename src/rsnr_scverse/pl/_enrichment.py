@@ -84,14 +84,14 @@ def enrichment(
     # A bare ID, such as hsa03030 or GO:0006260, tells a reader nothing.
     is_id = table["term"].str.fullmatch(r"[A-Za-z:_-]*\d{3,}") & ~table["description"].str.match(r"$|https?:|(na|NA)$")
     rows = Rows(table["description"].where(is_id, table["term"]), table["block"])
-    with canvas(ax, 3, rows.inches, _joined(parts.loc[:, ~varies]).iloc[0]) as ax:
-        rows.write_names(ax, most=52)
+    with canvas(ax, 3.4, rows.inches, _joined(parts.loc[:, ~varies]).iloc[0]) as ax:
         if kind == "counts":
             _draw_counts(ax, table, rows)
         elif kind == "dots":
             _draw_dots(ax, table, rows, pval_cutoff)
         else:
             _draw_significance(ax, table, rows, pval_cutoff)
+        rows.write_names(ax, most=52)
     return ax
 
 
@@ -138,17 +138,17 @@ def _draw_dots(ax: Axes, table: pd.DataFrame, rows: Rows, cutoff: float) -> None
     for count in np.unique(np.linspace(table["overlap"].min(), most, 3).round().astype(int)):
         size, text = np.sqrt(np.interp(count, [0, most], DOT_AREAS)), f"{count} gene{'s' * int(count != 1)}"
         keys.append(Line2D([], [], color=DARK, marker="o", markersize=size, linestyle="", label=text))
-    add_legend(ax, [*keys, line], 0.15)
+    add_legend(ax, [*keys, line])
 
 
 def _draw_counts(ax: Axes, table: pd.DataFrame, rows: Rows) -> None:
     keys = _direction_keys(table)
     colors = table["direction"].map(COLORS) if keys else table["block"].map(colors_of(table["block"].unique()))
     ax.barh(rows.positions, table["overlap"], color=list(colors))
-    inches = rows.write_notes(ax, [f"{row.overlap}/{row.n_query}" for row in table.itertuples()], "Of all selected")
     ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True))
     ax.set_xlabel("Selected genes in the set")
-    add_legend(ax, [Patch(color=color, label=text) for color, text in keys.items()], inches)
+    add_legend(ax, [Patch(color=color, label=text) for color, text in keys.items()])
+    rows.write_notes(ax, [f"{row.overlap}/{row.n_query}" for row in table.itertuples()], "Of all selected")
 
 
 def _draw_significance(ax: Axes, table: pd.DataFrame, rows: Rows, cutoff: float) -> None:
@@ -157,9 +157,9 @@ def _draw_significance(ax: Axes, table: pd.DataFrame, rows: Rows, cutoff: float)
     faces = [color if filled else "white" for color, filled in zip(colors, significant, strict=True)]
     ax.barh(rows.positions, minus_log10(table["pvals"]), color=faces, edgecolor=colors)
     notes = [f"{row.pvals_adj:.2g} ({row.overlap}/{row.set_size})" for row in table.itertuples()]
-    notes_inches = rows.write_notes(ax, notes, "Adjusted p\n(hits/size)")
     ax.set(xlabel="−log10 p", xlim=(0, None))
     keys = [Patch(color=color, label=text) for color, text in _direction_keys(table).items()]
     if not significant.all():
         keys.append(Patch(facecolor="white", edgecolor=DARK, label=f"adjusted p ≥ {cutoff:g}"))
-    add_legend(ax, keys, notes_inches)
+    add_legend(ax, keys)
+    rows.write_notes(ax, notes, "Adjusted p\n(hits/size)")

@@ -3,16 +3,19 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from anndata import AnnData
 from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from .. import get
+from .._checks import read_column
 from .._engines.sorted_runs.overlap import core_interval
 from ._gene_names import display_names
 from ._rows import Rows
-from ._style import DARK, GREY, add_legend, canvas, dot, shorten
+from ._style import DARK, GREY, add_legend, canvas, dot, label, shorten
 from ._values import ShownValues
 
 HALF_BAND = 0.36
@@ -23,6 +26,7 @@ def gene(
     name: str | None = None,
     *,
     groupby: str | None = None,
+    paired_by: str | None = None,
     layer: str | None = None,
     use_raw: bool | None = None,
     gene_symbols: str | None = None,
@@ -38,7 +42,10 @@ def gene(
     name
         One of `var_names`, or a symbol, of which the best-ranked probe is shown. By default the top gene.
     groupby, layer, use_raw
-        The classes and the matrix; by default those of the ranking.
+        The classes and the matrix; by default those of the ranking. After a slope or an interaction, the samples
+        are grouped by the term's columns, and a quantity is cut into quarters.
+    paired_by
+        A column of `obs`, such as the patient, whose samples are joined by lines; by default that of the ranking.
     gene_symbols
         Column of `var` with the names to accept and show.
     key
@@ -67,6 +74,9 @@ def gene(
     rows = Rows(shown.labels.names)
     (symbol,) = display_names(adata, [probe], gene_symbols)
     title = shorten(probe) if symbol == probe else f"{shorten(symbol)} ({shorten(probe)})"
+    if paired_by is None and groupby is None:
+        paired_by = shown.params.get("paired_by")
+    pairs = None if paired_by is None else read_column(adata.obs, paired_by, "obs").iloc[shown.labels.rows]
     jitter = np.random.default_rng(0).uniform(-0.8, 0.8, len(values)) * HALF_BAND
     size = float(np.clip(4000 / len(values), 3, 16))
     with canvas(ax, 4.2, max(rows.inches, min(0.4 + 0.55 * len(rows.names), 6)), title) as ax:
@@ -74,11 +84,21 @@ def gene(
             own = (shown.labels.codes == code) & ~np.isnan(values)
             if own.any():
                 _draw_class(ax, values[own], level, jitter[own], color, size)
-        rows.write_names(ax)
-        ax.set_xlabel("Expression")
+        ax.set(xlabel="Expression", ylabel=shown.grouped_by)
         median = Line2D([], [], color=DARK, marker="|", markersize=10, mew=2, linestyle="", label="median")
-        add_legend(ax, [median, Patch(color=GREY, alpha=0.25, label="core interval"), dot(GREY, "outlier", "x")])
+        handles = [median, Patch(color=GREY, alpha=0.25, label="core interval"), dot(GREY, "outlier", "x")]
+        if pairs is not None:
+            _join_pairs(ax, pairs, values, rows.positions[shown.labels.codes] + jitter)
+            handles.append(Line2D([], [], color=GREY, linewidth=0.6, label=f"same {label(paired_by, 16)}"))
+        add_legend(ax, handles)
+        rows.write_names(ax)
     return ax
+
+
+def _join_pairs(ax: Axes, pairs: pd.Series, values: np.ndarray, heights: np.ndarray) -> None:
+    points = pd.DataFrame({"x": values, "y": heights, "pair": pairs.to_numpy()}).dropna().sort_values("y")
+    paths = [own[["x", "y"]].to_numpy() for _, own in points.groupby("pair", observed=True)]
+    ax.add_collection(LineCollection(paths, color=GREY, linewidth=0.6, alpha=0.7, zorder=0.5), autolim=False)
 
 
 def _draw_class(ax: Axes, values: np.ndarray, level: float, jitter: np.ndarray, color: str, size: float) -> None:

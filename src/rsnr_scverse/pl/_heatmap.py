@@ -15,7 +15,7 @@ from .._checks import check_count
 from .._results.panel import PANEL
 from .._results.ranking import StoredRanking
 from ._gene_names import display_names
-from ._groups import ranking_title
+from ._groups import ranking_title, sides_of, tested_genes
 from ._rows import Rows, rows_per_block
 from ._style import FONT_SIZE, GREY, add_legend, canvas, label, size_in_inches
 from ._values import ShownValues
@@ -52,7 +52,7 @@ def heatmap(
     genes
         Names or symbols, at most 300, or the key of a panel, such as `"panel"`.
         By default the genes with the largest absolute scores or, with
-        several groups, those highest in each.
+        several groups, those highest in each, under headings that say where they are higher.
     method, group
         The ranking to take them from; by default the first method, and each group.
     n_genes
@@ -80,16 +80,22 @@ def heatmap(
     >>> ax = rs.pl.heatmap(adata, n_genes=20)
     """
     shown, title = ShownValues(adata, key, groupby, layer, use_raw), ""
+    headings: list[str] | None = []
     if isinstance(genes, str) and genes in adata.uns and genes not in adata.var_names:
         genes = PANEL.read(adata, genes)["genes"]
     if genes is None:
-        top = _top_genes(adata, method, group, n_genes, key)
-        names, title = shown.find(top["names"], None), ranking_title(top)
+        stored = StoredRanking(adata, key)
+        top = _top_genes(stored, method, group, n_genes)
+        title, top = ranking_title(top), top.drop_duplicates("names")
+        names = shown.find(top["names"], None)
+        sides = [sides_of(adata, stored, row)[row["signed_scores"] < 0] for _, row in top.iterrows()]
+        headings = [side.meaning for side in sides] if stored.directed else None
     else:
         names = shown.find([genes] if isinstance(genes, str) else genes, gene_symbols)
     if not names:
         raise ValueError("genes is empty. Give at least one, or None for the top of the ranking.")
-    rows, codes = Rows(display_names(adata, names, gene_symbols)), shown.labels.codes
+    texts, codes = display_names(adata, names, gene_symbols), shown.labels.codes
+    rows = Rows(texts, headings or [])
     if cluster and len(codes) > MOST_CLUSTERED_SAMPLES:
         raise ValueError(
             f"Clustering takes at most {MOST_CLUSTERED_SAMPLES:,} samples, not {len(codes):,}. "
@@ -98,23 +104,28 @@ def heatmap(
     scores = _robust_z(pd.DataFrame(shown.read(names)))
     if cluster:
         gene_order, order = _leaf_order(scores.T), _leaf_order(scores)
-        rows, scores = Rows(rows.names[gene] for gene in gene_order), scores[gene_order]
+        rows, scores = Rows(texts[gene] for gene in gene_order), scores[gene_order]
         starts_column = np.ones(len(codes), bool)
     else:
+        if headings is None:
+            # A joint test does not say where a gene is high, so the values do.
+            peaks = scores.fillna(0).groupby(codes).mean().idxmax().sort_values(kind="stable")
+            headings = [f"highest in {shown.labels.names[code]}" for code in peaks]
+            rows, scores = Rows((texts[gene] for gene in peaks.index), headings), scores[peaks.index]
         order = np.argsort(codes, kind="stable")
         starts_column = np.arange(len(codes)) % -(-len(codes) // MOST_COLUMNS) == 0
         starts_column[1:] |= np.diff(codes[order]) != 0
     image = scores.iloc[order].groupby(np.cumsum(starts_column)).mean().T
     with canvas(ax, 5, max(rows.inches, 2), title) as ax:
-        _draw(ax, image, to_rgba_array(shown.colors)[codes[order][starts_column]], rows)
-        ax.set_xlabel(f"{len(codes):,} samples")
+        ax.set(xticks=[], xlabel=f"{len(codes):,} samples")
         classes = zip(shown.labels.names, shown.colors, strict=True)
-        add_legend(ax, [Patch(color=color, label=label(name)) for name, color in classes], 0.75)
+        add_legend(ax, [Patch(color=color, label=label(name)) for name, color in classes], shown.grouped_by)
+        _draw(ax, image, to_rgba_array(shown.colors)[codes[order][starts_column]], rows)
     return ax
 
 
-def _top_genes(adata: AnnData, method: str | None, group: str | None, n_genes: int | None, key: str) -> pd.DataFrame:
-    table = StoredRanking(adata, key).by_strength(method, group)
+def _top_genes(stored: StoredRanking, method: str | None, group: str | None, n_genes: int | None) -> pd.DataFrame:
+    table = tested_genes(stored.by_strength(method, group))
     n_groups = table["group"].nunique()
     if n_groups > 1:
         # What is low in one group is mostly another group's marker, and would be shown twice.
@@ -142,10 +153,13 @@ def _draw(ax: Axes, image: pd.DataFrame, column_colors: np.ndarray, rows: Rows) 
     strip = (-0.7 - max(0.8, len(image) / 40), -0.7)
     style: dict[str, Any] = {"aspect": "auto", "interpolation": "nearest"}
     colormap = mpl.colormaps["PuOr_r"].with_extremes(bad=GREY)
-    cells = ax.imshow(image, colormap, vmin=-COLOR_LIMIT, vmax=COLOR_LIMIT, **style)
-    ax.imshow(column_colors[None], extent=(-0.5, image.shape[1] - 0.5, *strip), **style)
+    across = (-0.5, image.shape[1] - 0.5)
+    for block in np.split(np.arange(len(image)), np.flatnonzero(np.diff(rows.positions) > 1.2) + 1):
+        extent = (*across, rows.positions[block[-1]] + 0.5, rows.positions[block[0]] - 0.5)
+        cells = ax.imshow(image.iloc[block], colormap, vmin=-COLOR_LIMIT, vmax=COLOR_LIMIT, extent=extent, **style)
+    ax.imshow(column_colors[None], extent=(*across, *strip), **style)
     rows.write_names(ax)
-    ax.set(xticks=[], ylim=(len(image) - 0.5, strip[0]))
+    ax.set_ylim(rows.positions[-1] + 0.5, strip[0])
     ax.spines[:].set_visible(False)
     width, height = size_in_inches(ax)
     bar = ax.figure.colorbar(cells, cax=ax.inset_axes((1 + 0.1 / width, 0, 0.12 / width, min(1, 1.6 / height))))

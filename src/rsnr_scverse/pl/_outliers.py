@@ -7,11 +7,11 @@ from matplotlib.ticker import MaxNLocator
 
 from .. import get
 from .._checks import check_choice, check_count
-from .._results.ranking import RANKING
+from .._results.ranking import StoredRanking
 from ._gene_names import display_names
-from ._groups import class_colors
+from ._groups import sample_colors
 from ._rows import Rows
-from ._style import DARK, GREY, PALETTE, add_legend, canvas, label
+from ._style import DARK, PALETTE, add_legend, canvas, label
 
 
 def outliers(
@@ -54,20 +54,22 @@ def outliers(
     check_choice(by, ("sample", "gene"), "by")
     table = get.outliers(adata, by="sample" if by == "sample" else "gene", key=key)
     n_with_outliers = (table["n_outliers"] > 0).sum()
-    top = table.head(min(check_count(n_top, "n_top", 1), max(n_with_outliers, 1)))
+    top = table.sort_values("n_outliers", ascending=False, kind="stable").head(
+        min(check_count(n_top, "n_top", 1), max(n_with_outliers, 1))
+    )
     if by == "sample":
-        rows, known = Rows(top["sample"]), class_colors(adata, RANKING.read(adata, key)["params"]["groupby"])
-        colors = [known.get(name, GREY) for name in top["group"]]
-        classes = top["group"].drop_duplicates().sort_values()
-        handles = [Patch(color=known.get(name, GREY), label=label(name)) for name in classes]
+        stored = StoredRanking(adata, key)
+        rows, known = Rows(top["sample"]), sample_colors(adata, stored.params, [*stored.names.values()])
+        colors = [known[name] for name in top["group"]]
+        handles = [Patch(color=known[name], label=label(name)) for name in top["group"].drop_duplicates().sort_values()]
     else:
         rows, colors, handles = Rows(display_names(adata, top["names"], gene_symbols)), [PALETTE[0]], []
     with canvas(ax, 3.6, rows.inches, f"Most outliers: {len(top):,} of {len(table):,} {by}s") as ax:
         ax.barh(rows.positions, top["n_outliers"], color=colors)
-        rows.write_names(ax)
         typical = table["n_outliers"].median()
         median = ax.axvline(typical, color=DARK, ls="--", lw=1, label=f"median of all: {typical:g}")
         ax.set(xlabel="Outlying values", xlim=(0, 1.05 * max(1, top["n_outliers"].max())))
         ax.xaxis.set_major_locator(MaxNLocator(5, integer=True))
         add_legend(ax, [*handles, median])
+        rows.write_names(ax)
     return ax

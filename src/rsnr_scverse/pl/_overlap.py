@@ -10,8 +10,9 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Circle
 
 from .. import get
+from .._methods import METHODS
 from .._results.ranking import RANKING
-from ._groups import contrast_names
+from ._groups import contrast_names, tested_genes
 from ._rows import Rows
 from ._style import DARK, FONT_SIZE, LIGHT, canvas, colors_of
 
@@ -59,11 +60,11 @@ def overlap(
     >>> rs.tl.rank_genes_robust(adata, "label", methods=("t_test", "sam", "robust_sam"), n_perms=0)
     >>> ax = rs.pl.overlap(adata)
     """
-    table = get.overlap(adata, methods=methods, group=group, n_genes=n_genes, key=key)
+    table = tested_genes(get.overlap(adata, methods=methods, group=group, n_genes=n_genes, key=key))
     table = table[table["group"] == table["group"].iloc[0]]
     chosen = table.select_dtypes(bool)
     colors = colors_of([*RANKING.read(adata, key)["params"]["methods"]])
-    colors = {method: colors[method] for method in chosen}
+    colors = {METHODS[method].title: colors[method] for method in chosen}
     title = f"Top {chosen.sum().max():,} genes: {contrast_names(table.head(1)).iloc[0]}"
     counts = chosen.value_counts()
     if len(colors) in VENN_CENTRES:

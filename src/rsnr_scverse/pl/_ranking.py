@@ -9,7 +9,7 @@ from .._checks import check_choice, check_count
 from .._results.ranking import StoredRanking
 from ._gene_cloud import mark_greedy
 from ._gene_names import display_names
-from ._groups import contrast_names, ranking_title, score_name, side_colors
+from ._groups import contrast_names, ranking_title, score_name, sides_of, tested_genes
 from ._rows import Rows, rows_per_block
 from ._style import DARK, add_legend, canvas, label
 
@@ -61,26 +61,23 @@ def ranking(
     """
     check_choice(by, ("rank", "score"), "by")
     stored = StoredRanking(adata, key)
-    table = stored.by_strength(method, group) if by == "score" else stored.by_rank(method, group)
+    table = tested_genes(stored.by_strength(method, group) if by == "score" else stored.by_rank(method, group))
     n_groups = table["group"].nunique()
     n_genes = rows_per_block(n_groups, 20) if n_genes is None else check_count(n_genes, "n_genes", 1)
     table = table.groupby("group", observed=True).head(n_genes)
     rows = Rows(display_names(adata, table["names"], gene_symbols), contrast_names(table))
-    sides = {row["group"]: side_colors(adata, key, row) for _, row in table.drop_duplicates("group").iterrows()}
-    colors = [sides[row.group][row.signed_scores < 0] for row in table.itertuples()]
+    sides = {row["group"]: sides_of(adata, stored, row) for _, row in table.drop_duplicates("group").iterrows()}
+    colors = [sides[row.group][row.signed_scores < 0].color for row in table.itertuples()]
     with canvas(ax, 3.6, rows.inches, ranking_title(table)) as ax:
         ax.use_sticky_edges = False
         ax.barh(rows.positions, table["signed_scores"], color=colors)
         ax.axvline(0, color=DARK, linewidth=0.8)
         ax.set_xlabel(score_name(table))
-        rows.write_names(ax)
-        notes_inches = 0.05
-        if table["pvals_adj"].notna().any():
-            notes_inches = rows.write_notes(ax, [f"{p:.2g}" for p in table["pvals_adj"]], "Adjusted p")
         handles: list[Artist] = []
-        if n_groups == 1:
-            classes = zip(table.iloc[0][["group", "reference"]], *sides.values(), strict=True)
-            handles = [Patch(color=color, label=f"higher in {label(name, 24)}") for name, color in classes]
-        handles += mark_greedy(ax, table["signed_scores"].to_numpy(), rows.positions, table)
-        add_legend(ax, handles, notes_inches)
+        if n_groups == 1 and stored.directed:
+            handles = [Patch(color=color, label=label(meaning, 40)) for color, meaning in sides[table["group"].iloc[0]]]
+        add_legend(ax, handles + mark_greedy(ax, table["signed_scores"].to_numpy(), rows.positions, table))
+        rows.write_names(ax)
+        if table["pvals_adj"].notna().any():
+            rows.write_notes(ax, [f"{p:.2g}" for p in table["pvals_adj"]], "Adjusted p")
     return ax

@@ -36,15 +36,13 @@ class Rows:
         ax.set_ylim(*self.limits)
         ax.tick_params(axis="y", length=0)
 
-    def write_notes(self, ax: Axes, notes: Sequence[str], title: str) -> float:
-        """Add a column of figures on the right, and return its width in inches."""
+    def write_notes(self, ax: Axes, notes: Sequence[str], title: str) -> None:
+        """Add a column of figures on the right."""
         side = ax.secondary_yaxis("right")
         side.set_yticks(self.positions, notes, fontsize=self._font_size(ax))
         side.set_ylabel(title, fontsize=FONT_SIZE, labelpad=8)
         side.tick_params(length=0)
         side.spines["right"].set_visible(False)
-        widest = max(text.get_window_extent().width for text in side.get_yticklabels())
-        return (widest + side.yaxis.label.get_window_extent().width) / ax.figure.dpi + 0.25
 
     def _font_size(self, ax: Axes) -> float:
         # A user's Axes may be lower than the rows need.

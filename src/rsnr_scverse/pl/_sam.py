@@ -6,10 +6,11 @@ from matplotlib.axes import Axes
 
 from .. import get
 from .._checks import check_count
+from .._results.ranking import StoredRanking
 from ._callouts import call_out
 from ._gene_cloud import draw_cloud
 from ._gene_names import display_names
-from ._groups import ranking_title, side_colors
+from ._groups import ranking_title, sides_of, tested_genes
 from ._style import GREY, add_legend, canvas
 
 
@@ -24,16 +25,16 @@ def sam(
     key: str = "rank_genes_robust",
     ax: Axes | None = None,
 ) -> Axes:
-    """Draw the sorted SAM scores against their means under permutation.
+    """Draw the sorted SAM scores against those to expect by chance.
 
     Genes without an effect follow the diagonal.
 
     Parameters
     ----------
     adata
-        Holds a result of :func:`~rsnr_scverse.tl.rank_genes_robust` with permutations.
+        Holds a result of :func:`~rsnr_scverse.tl.rank_genes_robust`.
     method
-        ``"robust_sam"`` or ``"sam"``; by default the first that was run.
+        ``"robust_sam"`` or ``"sam"`` with permutations; by default the first that was run.
     group
         The class to show; by default the first.
     pval_cutoff
@@ -59,7 +60,8 @@ def sam(
     >>> ax = rs.pl.sam(adata)
     """
     check_count(n_labels, "n_labels", 0)
-    table = get.sam(adata, method=method, group=group, key=key)
+    stored = StoredRanking(adata, key)
+    table = tested_genes(get.sam(adata, method=method, group=group, key=key))
     table = table[table["group"] == table["group"].iloc[0]].assign(signed_scores=lambda rows: rows["observed"])
     x, y = table["expected"].to_numpy(), table["observed"].to_numpy()
     top = np.argsort(-np.abs(y), kind="stable")[:n_labels]
@@ -67,8 +69,8 @@ def sam(
     with canvas(ax, 5, 3.6, ranking_title(table)) as ax:
         ends = [x.min(), x.max()]
         diagonal = ax.plot(ends, ends, color=GREY, linestyle="--", linewidth=1, label="no effect")
-        handles = draw_cloud(ax, x, y, table, side_colors(adata, key, table.iloc[0]), pval_cutoff)
+        handles = draw_cloud(ax, x, y, table, sides_of(adata, stored, table.iloc[0]), pval_cutoff)
         ax.set(xlabel="Expected score", ylabel="Observed score")
-        call_out(ax, x[top], y[top], names)
         add_legend(ax, [*handles, *diagonal])
+        call_out(ax, x[top], y[top], names)
     return ax

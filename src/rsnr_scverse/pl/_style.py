@@ -21,9 +21,9 @@ LINE_STYLES = ("-", "--", "-.", ":")
 MARKERS = "osD^vPX<>ph*d"
 DARK, GREY, LIGHT = "#333333", "#888888", "#CCCCCC"
 FONT_SIZE = 9
-CHARACTERS_PER_INCH = 11
+CHARACTERS_PER_INCH = 12
 MARGIN_INCHES = 0.15
-LEGEND_ROWS = 20
+_OWN_AXES = "plot"
 
 
 def colors_of(names: Iterable[object]) -> dict[str, str]:
@@ -52,13 +52,14 @@ def canvas(ax: Axes | None, width: float, height: float, title: str) -> Iterator
         import matplotlib.pyplot as plt
 
         whole = {"left": 0, "right": 1, "bottom": 0, "top": 1}
-        ax = plt.subplots(figsize=(width, height), gridspec_kw=whole, layout="none")[1]
+        ax = plt.subplots(figsize=(width, height), gridspec_kw=whole, subplot_kw={"gid": _OWN_AXES}, layout="none")[1]
     lines = textwrap.wrap(title, max(20, int(size_in_inches(ax)[0] * CHARACTERS_PER_INCH)))
     ax.set_title("\n".join(label(line, len(line)) for line in lines), fontsize=FONT_SIZE + 1)
     ax.spines[["top", "right"]].set_visible(False)
     ax.grid(False)
     ax.tick_params(labelsize=FONT_SIZE)
     for axis in (ax.xaxis, ax.yaxis):
+        axis.offsetText.set_fontsize(FONT_SIZE)
         axis.label.set_fontsize(FONT_SIZE)
     yield ax
     figure = ax.get_figure(root=True)
@@ -81,19 +82,37 @@ def dot(color: str, text: str, marker: str = "o") -> Line2D:
     return Line2D([], [], color=color, marker=marker, markersize=5, linestyle="", label=text)
 
 
-def add_legend(ax: Axes, handles: Sequence[Artist], gap_inches: float = 0.05) -> None:
-    """Put the legend right of the data, where it hides nothing."""
-    if handles:
-        ax.legend(
+def add_legend(ax: Axes, handles: Sequence[Artist], title: str = "") -> None:
+    """Put the legend under the labelled x axis, in as few rows as fit: there it takes no width from the data."""
+    if not handles:
+        return
+    figure, dpi = ax.get_figure(root=True), ax.figure.dpi
+    labels = ax.xaxis.get_tightbbox() if ax.axison else None
+    under_labels = offset_copy(ax.transAxes, figure, y=0 if labels is None else (labels.y0 - ax.bbox.y0) / dpi)
+    for n_columns in sorted({-(-len(handles) // n_rows) for n_rows in range(1, len(handles) + 1)}, reverse=True):
+        legend = ax.legend(
             handles=handles,
-            loc="upper left",
-            bbox_to_anchor=(1, 1),
-            bbox_transform=offset_copy(ax.transAxes, ax.get_figure(root=True), x=gap_inches),
-            ncols=-(-len(handles) // LEGEND_ROWS),
+            title=title,
+            title_fontsize=FONT_SIZE,
+            loc="upper center",
+            bbox_to_anchor=(0.5, 0),
+            bbox_transform=under_labels,
+            ncols=n_columns,
             frameon=False,
             fontsize=FONT_SIZE,
-            borderaxespad=0,
+            borderaxespad=0.2,
+            columnspacing=1.2,
+            handlelength=1.5,
+            handletextpad=0.4,
         )
+        if (box := legend.get_window_extent()).width <= ax.bbox.width:
+            break
+    if ax.get_gid() != _OWN_AXES:
+        # As with a colour bar, the room comes out of the user's Axes, so that their neighbours are left alone.
+        place, in_layout = ax.get_position(original=True), ax.get_in_layout()
+        taken = place.height * min(box.height / ax.bbox.height, 0.5)
+        ax.set_position((place.x0, place.y0 + taken, place.width, place.height - taken))
+        ax.set_in_layout(in_layout)
 
 
 def minus_log10(pvals: ArrayLike) -> np.ndarray:

@@ -10,9 +10,10 @@ from .._blocks import open_genes
 from .._checks import listed
 from .._genes.naming import gene_ids
 from .._inputs.expression import choose_matrix
-from .._inputs.labels import read_classes
+from .._inputs.labels import read_classes, read_term_as_classes
 from .._results.ranking import RANKING
-from ._groups import class_colors
+from ._groups import is_labelled, sample_colors
+from ._style import label
 
 
 class ShownValues:
@@ -23,16 +24,22 @@ class ShownValues:
         params = RANKING.read(adata, key)["params"] if needs_ranking else {}
         if layer is None and use_raw is None:
             layer, use_raw = params.get("layer"), params.get("use_raw")
-        groupby = params["groupby"] if groupby is None else groupby
+        if groupby is not None:
+            params = {**params, "groupby": groupby, "labelled": True}
+        groupby, self.params = params["groupby"], params
         self.adata = adata
         self.matrix, var = choose_matrix(adata, layer, bool(use_raw))
         self.var_names = var.index
         if not self.var_names.is_unique:
             raise ValueError("var_names are not unique. Call adata.var_names_make_unique() first.")
-        self.labels = read_classes(adata, groupby)
+        self.labelled = is_labelled(params)
+        columns = [groupby] if self.labelled else list(params["tested_columns"])
+        self.labels = read_classes(adata, groupby) if self.labelled else read_term_as_classes(adata, columns)
+        self.grouped_by = "" if self.labelled else label(", ".join(columns))
+        """What the groups' names are values of, unless they speak for themselves."""
         if not self.labels.names:
             raise ValueError(f"No sample has a label in adata.obs[{groupby!r}]. Choose another groupby.")
-        colors = class_colors(adata, groupby)
+        colors = sample_colors(adata, params, self.labels.names)
         self.colors = [colors[name] for name in self.labels.names]
 
     def find(self, genes: Iterable[str], gene_symbols: str | None) -> list[str]:

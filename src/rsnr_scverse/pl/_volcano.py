@@ -4,16 +4,14 @@ import numpy as np
 from anndata import AnnData
 from matplotlib.axes import Axes
 
-from .._checks import check_choice, check_count
+from .._checks import check_count
+from .._results.ranking import StoredRanking
 from ._callouts import call_out
+from ._effect import effects_to_show
 from ._gene_cloud import draw_cloud, mark_greedy
 from ._gene_names import display_names
-from ._groups import one_contrast, ranking_title, score_name, side_colors
+from ._groups import one_contrast, ranking_title, sides_of
 from ._style import add_legend, canvas, minus_log10
-
-LEAST_SHARE_WITH_RATIO = 0.9
-# A class of zeros gives a ratio near 2³⁰, which would squeeze all other genes together.
-LARGEST_LOG_RATIO = 10
 
 
 def volcano(
@@ -30,6 +28,8 @@ def volcano(
 ) -> Axes:
     """Draw each gene's p-value against its fold change; without p-values, its absolute score.
 
+    Genes that were not tested are left out. A joint test has no fold changes, and is refused.
+
     Parameters
     ----------
     adata
@@ -37,8 +37,8 @@ def volcano(
     method, group
         The ranking to show; by default the first method and the first group.
     effect
-        ``"logfoldchanges"`` or ``"scores"``. ``"auto"`` takes the fold change unless over a tenth of the
-        genes with a score lack one. The axis label counts the genes that cannot be shown.
+        ``"logfoldchanges"``, ``"effect"`` (in the data's own units) or ``"scores"``. ``"auto"`` takes the first of
+        these that nine tenths of the tested genes have. The axis label counts the genes that cannot be shown.
     pval_cutoff
         Colour the genes whose adjusted p-value is below this.
     n_labels
@@ -61,31 +61,21 @@ def volcano(
     >>> rs.tl.rank_genes_robust(adata, "label", methods="robust_t")
     >>> ax = rs.pl.volcano(adata)
     """
-    check_choice(effect, ("auto", "logfoldchanges", "scores"), "effect")
     check_count(n_labels, "n_labels", 0)
-    table = one_contrast(adata, method, group, key)
-    has_ratio = np.isfinite(table["logfoldchanges"])
-    if effect == "auto":
-        enough = has_ratio[table["signed_scores"] != 0].mean() >= LEAST_SHARE_WITH_RATIO
-        effect = "logfoldchanges" if enough else "scores"
-    if effect == "logfoldchanges":
-        if not has_ratio.any():
-            raise ValueError("No gene has a fold change. Pass effect='scores', or rank with an explicit scale.")
-        table = table[has_ratio]
-        x, x_name = table[effect].clip(-LARGEST_LOG_RATIO, LARGEST_LOG_RATIO).to_numpy(), "log2 fold change"
-        x_name += f", cut at ±{LARGEST_LOG_RATIO}" if (x != table[effect]).any() else ""
-        x_name += "" if has_ratio.all() else f" ({(~has_ratio).sum():,} genes have none)"
-    else:
-        x, x_name = table["signed_scores"].to_numpy(), score_name(table)
+    stored = StoredRanking(adata, key)
+    table = one_contrast(stored, method, group)
+    effects, x_name = effects_to_show(stored, table, effect)
+    table, x = table.loc[effects.index], effects.to_numpy()
     strength = table["signed_scores"].abs().to_numpy()
     has_pvals = table["pvals"].notna().any()
     y = minus_log10(table["pvals"].fillna(1)) if has_pvals else strength
     top = np.lexsort((-strength, -y))[:n_labels]
     names = display_names(adata, table["names"].iloc[top], gene_symbols)
     with canvas(ax, 5, 3.6, ranking_title(table)) as ax:
-        handles = draw_cloud(ax, x, y, table, side_colors(adata, key, table.iloc[0]), pval_cutoff)
+        handles = draw_cloud(ax, x, y, table, sides_of(adata, stored, table.iloc[0]), pval_cutoff)
         handles += mark_greedy(ax, x, y, table)
         ax.set(xlabel=x_name, ylabel="−log10 p" if has_pvals else "Absolute score")
-        call_out(ax, x[top], y[top], names)
+        ax.ticklabel_format(scilimits=(-2, 4))
         add_legend(ax, handles)
+        call_out(ax, x[top], y[top], names)
     return ax
