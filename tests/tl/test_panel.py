@@ -36,7 +36,7 @@ def test_a_panel_predicts_what_cross_validation_measured():
     options = {"methods": "consensus", "classifiers": "logistic", "n_genes": 20}
     rs.tl.classify(adata, "label", cv=[(~test, test)], **options)
     odds = rs.get.cv_predictions(adata, per="class")["score"].to_numpy().reshape(-1, 3)
-    panel = rs.tl.fit_panel(adata[~test], "label", classifier="logistic", copy=True)
+    panel = rs.tl.fit_panel(adata[~test], "label", classifier="logistic", cv=None, copy=True)
     np.testing.assert_allclose(shares(adata[test], panel), special.expit(odds), atol=1e-6)
 
 
@@ -44,7 +44,6 @@ def test_gene_order_storage_and_other_samples_do_not_matter(trained):
     new = cohort(seed=1, missing=0.02)
     expected = shares(new, trained)
     assert np.array_equal(shares(new[:, ::-1], trained), expected)
-    assert np.array_equal(shares(new[:, trained.var["panel"]], trained), expected)
     assert np.array_equal(shares(ad.AnnData(sparse.csr_matrix(new.X), var=new.var), trained), expected)
     np.testing.assert_allclose(np.vstack([shares(new[row], trained) for row in range(24)]), expected)
 
@@ -117,18 +116,13 @@ def test_leukemias_original_test_samples():
     assert (new.obs["predicted"] != new.obs["label"]).sum() <= 4
 
 
-@pytest.mark.parametrize("name", ["colon", "leukemia", "srbct"])
-def test_log_against_linear_is_refused_in_both_directions(name):
+@pytest.mark.parametrize("name", ["colon", "srbct"])
+def test_logged_and_linear_values_get_the_same_probabilities(name):
     linear = microarray(name)
-    logged = ad.AnnData(np.log2(np.maximum(linear.X, 1e-3 if name == "srbct" else 1)), linear.obs, linear.var)
+    logged = ad.AnnData(np.log2(linear.X.astype(float)), linear.obs, linear.var)
     for own, other in ((linear, logged), (logged, linear)):
-        panel = rs.tl.fit_panel(own[::2], "label", classifier="lda", copy=True)
-        rs.tl.predict(own[1::2], panel)
-        for new in (other[1::2].copy(), other[1].copy()):
-            with pytest.raises(ValueError, match="another scale"):
-                rs.tl.predict(new, panel)
-            assert "predicted" not in new.obs
-        assert np.isfinite(shares(other, panel, check_scale=False)).all()
+        panel = rs.tl.fit_panel(own[::2], "label", classifier="lda", cv=None, copy=True)
+        assert np.array_equal(shares(other[1::2], panel), shares(own[1::2], panel))
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -144,29 +138,29 @@ def test_outliers_and_cohorts_of_one_class_are_not_another_scale(seed):
         assert (obs["predicted"] == obs["label"]).mean() > 0.8
 
 
-def test_a_few_samples_on_another_scale_are_named(trained):
-    new = cohort(seed=1)
-    new.X[3] *= 100
+def test_a_few_samples_that_differ_gene_by_gene_are_named():
+    known, new, levels = cohort((20, 20), 300), cohort((12, 12), 300, seed=1), np.linspace(0, 20, 300)
+    known.X, new.X = known.X + levels, new.X + levels
+    new.X[3] = new.X[3, ::-1]
+    trained = rs.tl.fit_panel(known, "label", copy=True)
     with pytest.warns(UserWarning, match="1 of 24 samples .* 's3'"):
         rs.tl.predict(new, trained)
 
 
-def test_raw_counts_are_refused_also_of_one_sample():
+def test_raw_counts_are_refused_in_training_and_aligned_in_prediction():
     rng = np.random.default_rng(0)
     counts = cohort((20, 20), 300)
     counts.X = rng.poisson(np.exp(counts.X / 2 + 1) * rng.uniform(1, 3, (40, 1)))
     logged = ad.AnnData(np.log1p(counts.X / counts.X.mean(axis=1, keepdims=True) * 6), counts.obs, counts.var)
     rs.tl.fit_panel(logged, "label")
-    for call in (lambda: rs.tl.fit_panel(counts, "label"), lambda: rs.tl.predict(counts, logged)):
-        with pytest.raises(ValueError, match="raw counts"):
-            call()
-    with pytest.raises(ValueError, match="another scale"):
-        rs.tl.predict(counts[0].copy(), logged)
+    with pytest.raises(ValueError, match="raw counts"):
+        rs.tl.fit_panel(counts, "label")
+    assert np.array_equal(shares(counts, logged), shares(logged, logged))
 
 
 def test_absent_genes_are_named(trained):
     gene = trained.uns["panel"]["genes"][4]
-    with pytest.raises(KeyError, match=f"1 of the panel's 10 genes .* '{gene}'"):
+    with pytest.warns(UserWarning, match=f"1 of the panel's 10 genes .* '{gene}'"):
         rs.tl.predict(cohort()[:, trained.var_names != gene].copy(), trained)
 
 

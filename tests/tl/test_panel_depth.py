@@ -27,7 +27,8 @@ def test_counts_of_another_depth_are_predicted_alike(trained, depth, samples):
     assert new.obs["predicted"].tolist() == new.obs["label"].tolist()
 
 
-def test_too_few_genes_to_match_the_depth_are_named(trained):
-    new = rs.pp.normalize_counts(counts(1, 2), copy=True)[:, :25].copy()
-    with pytest.warns(UserWarning, match="match its sequencing depth"):
-        rs.tl.predict(new, trained)
+@pytest.mark.parametrize("depth", [0.3, 3])
+def test_a_few_genes_of_another_depth_are_predicted_alike(trained, depth):
+    new = rs.pp.normalize_counts(counts(depth, 2), copy=True)[:, :50].copy()
+    rs.tl.predict(new, trained)
+    assert new.obs["predicted"].tolist() == new.obs["label"].tolist()

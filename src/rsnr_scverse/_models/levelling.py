@@ -7,13 +7,16 @@ from .fitting import pieces
 _LEAST_GENES = 5
 _ROUNDS = 10
 _TAIL_DF = 4
+# The scale of the t distribution that best fits normal values. With a wider one, ordinary samples would be stretched.
+_T_SCALE = 0.83
 # Among marker genes, the level can be the signal itself. So a sample is moved only if that fits far better.
 _LEAST_GAIN = 8.0
 
 
 def undo_level_and_unit(values: np.ndarray, centres: np.ndarray, spreads: np.ndarray) -> np.ndarray:
     """Shift and stretch each sample onto the class that it then fits best. Centres and spreads are classes × genes."""
-    moved = [_undo(values[rows], centres, spreads) for rows in pieces(len(values), centres.size, 2_000_000)]
+    scales = _T_SCALE * spreads
+    moved = [_undo(values[rows], centres, scales) for rows in pieces(len(values), centres.size, 2_000_000)]
     return np.vstack(moved)
 
 
