@@ -1,4 +1,4 @@
-"""The usual ways to carry a classifier to another cohort. Each gives the predicted class, 0 or 1, of the new samples."""
+"""The usual ways to carry a classifier to another cohort. Each gives the new samples a class, 0 or 1."""
 
 import subprocess
 import tempfile

@@ -132,7 +132,7 @@ def recipes(folder):
 
 
 def refusals(folder):
-    """What the checks let through, between cohorts and within a study."""
+    """Share of trials that the checks refuse, between cohorts and within a study."""
     accepted, mixed, single, sure = [], [], [], {"sample": [], "cohort": []}
     for _, known, new in pairs_of(folder):
         if (alone := calls(new, known)) is not None:
