@@ -15,7 +15,7 @@ from plain_statistics import ALL_METHODS, awkward_values, labelled
 from scipy import sparse
 
 import rsnr_scverse as rs
-from rsnr_scverse._blocks import disk, open_genes, source
+from rsnr_scverse._blocks import open_genes, source, tiles
 from rsnr_scverse._ranking import rank, select_genes
 
 VALUES = awkward_values(0, 45, 300)
@@ -41,7 +41,7 @@ def expected():
 @pytest.fixture
 def small_blocks(monkeypatch):
     monkeypatch.setattr(source, "_BLOCK_VALUES", 2000)
-    monkeypatch.setattr(disk, "_CHUNK_VALUES", 1500)
+    monkeypatch.setattr(tiles, "_CHUNK_VALUES", 1500)
 
 
 def assert_same(found, expected):

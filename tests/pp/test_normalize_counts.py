@@ -5,7 +5,7 @@ from scipy import sparse, stats
 from support import run_r
 
 import rsnr_scverse as rs
-from rsnr_scverse.pp import _normalize_counts
+from rsnr_scverse._inputs import size_factors
 
 
 def simulate(depths, n_genes=600, log_mean=2.0, seed=0):
@@ -77,7 +77,7 @@ def test_no_gene_counted_in_every_sample():
 def test_storage_and_block_size_do_not_matter(storage, monkeypatch):
     counts = simulate([1, 2, 0.5, 3])
     expected = normalized(counts).X
-    monkeypatch.setattr(_normalize_counts, "BLOCK_VALUES", 100)
+    monkeypatch.setattr(size_factors, "BLOCK_VALUES", 100)
     stored = storage(counts.astype(np.float32))
     result = normalized(stored).X
     assert type(result) is type(stored)

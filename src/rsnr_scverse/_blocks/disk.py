@@ -4,8 +4,6 @@ import os
 import tempfile
 import threading
 import weakref
-from collections.abc import Iterator
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -13,8 +11,7 @@ from scipy import sparse
 
 from .._parallel import map_threads, with_progress
 from .storage import Part, Storage, as_block
-
-_CHUNK_VALUES = 1 << 22
+from .tiles import read_tile, tile_places
 
 
 class Spilled(Storage):
@@ -30,11 +27,10 @@ class Spilled(Storage):
         self._file, self._lock = tempfile.TemporaryFile(buffering=0), threading.Lock()  # noqa: SIM115
         weakref.finalize(self, self._file.close)
         self._tiles: list[tuple[int, int, int, np.ndarray]] = []
-        places = list(_tile_places(matrix))
+        places = list(tile_places(matrix))
 
         def load(place: tuple[slice, slice]) -> sparse.csc_array:
-            tile = _read_compressed(matrix, *place) if hasattr(matrix, "format") else matrix[place]
-            return as_block(tile.compute(scheduler="synchronous") if hasattr(tile, "compute") else tile)
+            return as_block(read_tile(matrix, *place))
 
         tiles = with_progress(map_threads(load, places, n_jobs), len(places), "Reading")
         for (rows, genes), tile in zip(places, tiles, strict=True):
@@ -80,32 +76,3 @@ class Spilled(Storage):
         with self._lock:
             self._file.seek(offset + bounds[0] * dtype.itemsize, os.SEEK_SET)
             return np.frombuffer(self._file.read((bounds[-1] - bounds[0]) * dtype.itemsize), dtype)
-
-
-def _read_compressed(matrix: Any, rows: slice, genes: slice) -> Any:
-    """Read whole rows of CSR, or columns of CSC. anndata's own indexing fails on values of another byte order."""
-    along, form = (rows, sparse.csr_array) if matrix.format == "csr" else (genes, sparse.csc_array)
-    start = matrix.group["indptr"][along.start : along.stop + 1].astype(np.int64)
-    values, indices = (matrix.group[name][start[0] : start[-1]] for name in ("data", "indices"))
-    arrays = (values.astype(values.dtype.newbyteorder("="), copy=False), indices, (start - start[0]).astype(np.int32))
-    return form(arrays, shape=(rows.stop - rows.start, genes.stop - genes.start))
-
-
-def _tile_places(matrix: Any) -> Iterator[tuple[slice, slice]]:
-    """Cut a matrix along the way it is stored."""
-    n_rows, n_genes = matrix.shape
-    row_edges, gene_edges = np.array([0, n_rows]), np.array([0, n_genes])
-    if hasattr(matrix, "compute"):
-        row_edges, gene_edges = (np.unique(np.cumsum([0, *sizes])) for sizes in matrix.chunks)
-    elif hasattr(matrix, "format"):
-        start = matrix.group["indptr"][:]
-        edges = np.unique([0, *np.searchsorted(start, np.arange(0, start[-1], _CHUNK_VALUES)), len(start) - 1])
-        row_edges, gene_edges = (edges, gene_edges) if matrix.format == "csr" else (row_edges, edges)
-    else:
-        height, width = matrix.chunks or (1, n_genes)
-        width = min(n_genes, width * max(1, _CHUNK_VALUES // (height * width)))
-        height *= max(1, _CHUNK_VALUES // (height * width))
-        row_edges, gene_edges = np.r_[0:n_rows:height, n_rows], np.r_[0:n_genes:width, n_genes]
-    for rows in pairwise(row_edges.tolist()):
-        for genes in pairwise(gene_edges.tolist()):
-            yield slice(*rows), slice(*genes)

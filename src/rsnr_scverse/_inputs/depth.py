@@ -39,7 +39,7 @@ def check_depth(expression: Expression, codes: np.ndarray, names: Sequence[str],
     Classes are compared within batches only.
     """
     genes = _best_detected(expression.survey.samples)
-    if len(genes) < _FEWEST_GENES or _are_normalised_cells(expression.survey):
+    if len(genes) < _FEWEST_GENES or are_normalised_cells(expression.survey):
         return
     rows = _some_of_each_class(codes, batches)
     source = replace(expression.source, genes=genes).with_rows(rows)
@@ -73,7 +73,7 @@ def _best_detected(samples: np.ndarray) -> np.ndarray:
     return np.sort(shuffled[np.argsort(-detected[shuffled], kind="stable")[:_MOST_GENES]])
 
 
-def _are_normalised_cells(survey: Survey) -> bool:
+def are_normalised_cells(survey: Survey) -> bool:
     """Notice values of a few counts each, with one count worth a different amount in each sample.
 
     Depth has then been divided out, and cell types may truly differ in nearly all genes.

@@ -1,7 +1,7 @@
 """Turn the tested term, groups, a reference and the other terms into the comparisons that are ranked."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,12 +13,42 @@ from .._engines.sorted_runs.design import Design
 from .._engines.sorted_runs.labellings import Labellings
 from .._warn import warn
 from .labels import Labels, read_classes, read_term_as_classes
+from .replicates import refuse_repeated_pairs
 from .terms import Formula, Terms, has_many_numbers
 
 MOST_COLUMNS = 250
 """Of a design, besides those of its largest categorical term."""
 
 Test = Literal["classes", "slope", "joint"]
+
+
+class Request(NamedTuple):
+    """The arguments of `tl.rank_genes_robust` that say what to test."""
+
+    groupby: str
+    design: str | None
+    groups: Any
+    reference: object
+    omnibus: bool
+    paired_by: str | None
+    batch_key: str | None
+    one_by_one: bool
+    """Whether classes against the rest get a comparison each, as they do anyway under other terms."""
+
+    @property
+    def all_groups(self) -> bool:
+        """Whether no classes were chosen."""
+        return isinstance(self.groups, str) and self.groups == "all"
+
+    @property
+    def against_rest(self) -> bool:
+        """Whether no class was named as the reference."""
+        return isinstance(self.reference, str) and self.reference == "rest"
+
+    def formula(self, obs: pd.DataFrame) -> Formula:
+        """Read the terms."""
+        factors = [name for name in (self.paired_by, self.batch_key) if name is not None]
+        return Formula(obs, self.groupby, self.design, factors)
 
 
 @dataclass(frozen=True)
@@ -42,6 +72,12 @@ class Plan:
     columns: list[str]
     """The columns of `obs` that the tested term is made of."""
     other_columns: list[str]
+    labelled: bool = True
+    """Whether the labels are the classes of the tested column."""
+
+    def read_labels(self, adata: AnnData) -> Labels:
+        """Label other samples in the same way."""
+        return read_classes(adata, self.columns[0]) if self.labelled else read_term_as_classes(adata, self.columns)
 
     @property
     def rows(self) -> np.ndarray:
@@ -49,22 +85,12 @@ class Plan:
         return np.unique(np.concatenate([each.rows for each in self.comparisons]))
 
 
-def plan_comparisons(
-    adata: AnnData,
-    groupby: str,
-    *,
-    design: str | None,
-    groups: object,
-    reference: object,
-    omnibus: bool,
-    paired_by: str | None,
-    batch_key: str | None,
-    one_by_one: bool,
-) -> Plan:
-    """Plan the tests. Classes against the rest share a comparison, unless there are other terms or `one_by_one`."""
+def plan_comparisons(adata: AnnData, request: Request) -> Plan:
+    """Plan the tests, or say why there can be none."""
+    groupby, _, groups, reference, omnibus, paired_by, batch_key, one_by_one = request
     obs: pd.DataFrame = adata.obs
-    formula = Formula(obs, groupby, design, [name for name in (paired_by, batch_key) if name is not None])
-    has_classes, against_all = formula.has_classes(obs), isinstance(reference, str) and reference == "rest"
+    formula = request.formula(obs)
+    has_classes, against_all = formula.has_classes(obs), request.against_rest
     for name, role in ((groupby if has_classes else None, "classes"), (batch_key, "batches")):
         if name is not None and has_many_numbers(obs[name]):
             example = f"~ {groupby}" if role == "classes" else f"~ {groupby} + {name}"
@@ -81,7 +107,7 @@ def plan_comparisons(
     if not against_all and (omnibus or not has_classes):
         raise ValueError(f"This test of {groupby!r} compares no class with another. Leave out reference.")
     if not has_classes:
-        if not (isinstance(groups, str) and groups == "all"):
+        if not request.all_groups:
             raise ValueError(f"{groupby!r} has no classes to choose with groups=. Subset adata instead.")
         terms = formula.evaluate(obs.iloc[labels.rows], None)
         model, single = _check_and_build(groupby, terms, None), terms.tested.shape[1] == 1
@@ -92,15 +118,24 @@ def plan_comparisons(
             [Comparison(labels.rows, [model], None, [(name, "")])],
             formula.tested_columns,
             formula.other_columns,
+            labelled=False,
         )
     if omnibus and len((labels := labels.keep(labels.choose(groups))).names) > 2:
         labels.check_sizes(groupby)
-        _refuse_replicates(obs, paired_by, labels)
+        refuse_repeated_pairs(obs, groupby, paired_by, labels)
         model = _check_and_build(groupby, formula.evaluate(obs.iloc[labels.rows], labels.codes), labels.codes)
-        return Plan("joint", labels, [Comparison(labels.rows, [model], None, [(groupby, "")])], [groupby], formula.other_columns)
+        return Plan(
+            "joint", labels, [Comparison(labels.rows, [model], None, [(groupby, "")])], [groupby], formula.other_columns
+        )
     together = not (one_by_one or formula.other_columns)
     parts = _choose_classes(labels, groupby, "all" if omnibus else groups, None if against_all else reference, together)
-    return Plan("classes", labels, [_compare(obs, formula, *part, paired_by) for part in parts], [groupby], formula.other_columns)
+    return Plan(
+        "classes",
+        labels,
+        [_compare(obs, formula, *part, paired_by) for part in parts],
+        [groupby],
+        formula.other_columns,
+    )
 
 
 def _with_all_terms(obs: pd.DataFrame, labels: Labels, columns: list[str]) -> Labels:
@@ -144,7 +179,7 @@ def _compare(
 ) -> Comparison:
     other = labels.names[0] if len(labels.names) == 2 else "rest"
     contrasts = [(labels.names[target], other) for target in targets]
-    _refuse_replicates(obs, paired_by, labels)
+    refuse_repeated_pairs(obs, formula.groupby, paired_by, labels)
     if paired_by is not None and len(labels.names) == 2:
         labels = labels.keep_rows(labels.rows[_find_partnered(obs[paired_by].iloc[labels.rows], labels)])
     labellings = Labellings(labels.codes[None].astype(np.uint16), len(labels.names), np.array(targets))
@@ -156,19 +191,6 @@ def _compare(
         len(labels.names) == 2 and not model.has_covariates and (labellings.class_sizes(model.batches) == 1).all()
     )
     return Comparison(labels.rows, [model], Design(labellings, model.batches if in_pairs else None), contrasts)
-
-
-def _refuse_replicates(obs: pd.DataFrame, paired_by: str | None, labels: Labels) -> None:
-    if paired_by is None:
-        return
-    pairs = obs[paired_by].iloc[labels.rows]
-    repeated = pd.DataFrame({"pair": pairs.to_numpy(), "class": labels.codes}).duplicated().to_numpy()
-    if repeated.any():
-        raise ValueError(
-            f"These values of adata.obs[{paired_by!r}] have several samples of one class: "
-            f"{listed(pairs[repeated].unique(), 5)}. Average the replicates, as with sc.get.aggregate, "
-            "or pass the column as batch_key= instead."
-        )
 
 
 def _find_partnered(pairs: pd.Series, labels: Labels) -> np.ndarray:

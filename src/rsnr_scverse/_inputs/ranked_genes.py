@@ -7,42 +7,66 @@ import pandas as pd
 from anndata import AnnData
 
 from .._blocks import open_genes
-from .._results.ranking import StoredRanking
+from .._results.ranking import StoredRanking, record_name
 from .._results.scanpy_ranking import ScanpyRanking, is_scanpys
 from .expression import choose_matrix
 from .survey import find_varying
 
 
 @dataclass(frozen=True)
-class RankedGenes:
-    """Each group's genes by falling absolute score, and the genes that they were chosen from."""
+class GeneList:
+    """One contrast's genes by falling absolute score, and the genes that they were chosen from."""
 
     table: pd.DataFrame
-    tested: dict[str, pd.Index]
-    """By group. It has more genes than the table where scanpy has filtered or cut the ranking."""
+    tested: pd.Index
+    """It has more genes than the table where scanpy has filtered or cut the ranking."""
+    group: str
+    reference: str
+    within: str | None = None
+
+    @property
+    def name(self) -> str:
+        """The group, after its cell type if there is one."""
+        return record_name(self.within, self.group)
+
+
+@dataclass(frozen=True)
+class RankedGenes:
+    """The lists of one method."""
+
+    lists: list[GeneList]
+    method: str
     groupby: str | None
     """The column of `obs` whose classes the groups are, if they are classes."""
     directed: bool = True
 
     @property
     def all_tested(self) -> pd.Index:
-        """The genes that were tested in any group."""
-        return pd.Index(pd.unique(np.concatenate([np.asarray(genes, object) for genes in self.tested.values()])))
+        """The genes that were tested in any list."""
+        return pd.Index(pd.unique(np.concatenate([np.asarray(each.tested, object) for each in self.lists])))
 
 
-def read_ranked_genes(adata: AnnData, key: str, method: str | None, group: str | None) -> RankedGenes:
-    """Read one method's ranking, for one group or each."""
+def read_ranked_genes(adata: AnnData, key: str, method: str | None, group: str | None, within: object) -> RankedGenes:
+    """Read one method's ranking, for one group and cell type or for each."""
     if is_scanpys(adata.uns.get(key)):
+        if within is not None:
+            raise ValueError(f"adata.uns[{key!r}] is scanpy's ranking, which is not by cell type. Leave out within.")
         return _from_scanpy(adata, ScanpyRanking(adata, key), method, group)
     if key not in adata.uns and is_scanpys(adata.uns.get("rank_genes_groups")):
         raise KeyError(
             f"adata.uns has no {key!r}. Run rs.tl.rank_genes_robust first, or pass key='rank_genes_groups' to take "
             "scanpy's ranking."
         )
-    stored = StoredRanking(adata, key)
-    table = _by_strength(stored.by_rank(method, group).dropna(subset="signed_scores"))
-    tested = {str(name): pd.Index(names) for name, names in table.groupby("group", sort=False, observed=True)["names"]}
-    return RankedGenes(table, tested, stored.params["groupby"] if stored.has_classes else None, stored.directed)
+    stored, lists = StoredRanking(adata, key, within), []
+    method = stored.choose_method(method)
+    for part, groups in stored.parts(group):
+        for table in part.tables(method, groups):
+            tested = part.gene_present & table["rank"].notna() & table["signed_scores"].notna()
+            own = _by_strength(table[tested & part.shown(table)].sort_values("rank"))
+            lists.append(
+                GeneList(own, part.genes[tested], table["group"].iloc[0], table["reference"].iloc[0], part.type)
+            )
+    return _collect(lists, method, stored.params["groupby"] if stored.has_classes else None, stored.directed)
 
 
 def varying_genes(
@@ -65,12 +89,19 @@ def _from_scanpy(adata: AnnData, ranking: ScanpyRanking, method: str | None, gro
     tested = varying_genes(adata, params.get("layer"), bool(params.get("use_raw")) and adata.raw is not None, rows)
     if (listed := ranking.all_tested()) is not None:
         tested = tested[tested.isin(listed)]
-    table = _by_strength(table[table["names"].isin(tested)])
-    return RankedGenes(table, dict.fromkeys(table["group"].unique(), tested), params["groupby"])
+    lists = [
+        GeneList(_by_strength(rows), tested, str(name), str(params["reference"]))
+        for name, rows in table[table["names"].isin(tested)].groupby("group", sort=False)
+    ]
+    return _collect(lists, str(params["method"]), params["groupby"], True)
+
+
+def _collect(lists: list[GeneList], method: str, groupby: str | None, directed: bool) -> RankedGenes:
+    if all(each.table.empty for each in lists):
+        raise ValueError("The ranking lists no gene that could be tested. Rank data whose genes vary, or filter less.")
+    return RankedGenes(lists, method, groupby, directed)
 
 
 def _by_strength(table: pd.DataFrame) -> pd.DataFrame:
-    """Order each group by score alone: the greedy subset often holds genes with no effect."""
-    if table.empty:
-        raise ValueError("The ranking has no gene that could be tested. Rank data whose genes vary.")
-    return table.iloc[np.lexsort((-table["signed_scores"].abs(), pd.factorize(table["group"])[0]))]
+    """Order by score alone: the greedy subset often holds genes with no effect."""
+    return table.sort_values("signed_scores", key=lambda scores: -scores.abs(), kind="stable")

@@ -37,7 +37,8 @@ class Formula:
         self.other_columns = [
             name for name in dict.fromkeys([*_variables(self._others), *factors]) if name not in self.tested_columns
         ]
-        for name in [*self.tested_columns, *self.other_columns]:
+        self.columns = [*self.tested_columns, *self.other_columns]
+        for name in self.columns:
             read_column(obs, name, "obs")
         if groupby in factors:
             raise ValueError(f"{groupby!r} is the column to test, so it cannot be the batch or the pair as well.")
@@ -95,7 +96,7 @@ class Formula:
         import formulaic
 
         own = self._tested or _terms_of(f"`{self.groupby}`")[0]
-        used = obs[[*self.tested_columns, *self.other_columns]].apply(_for_formulaic)
+        used = obs[self.columns].apply(_for_formulaic)
         with _formula_errors(" + ".join(map(str, [*self._others, own]))):
             formula: Any = formulaic.Formula(["1", *self._others, own])
             matrix = formula.get_model_matrix(used, context={}, output="sparse", na_action="raise")

@@ -79,8 +79,8 @@ class Kind:
         return entry
 
 
-def check_target(adata: AnnData, name: object, *, copy: bool) -> str:
-    """Return a result's name, after checking that h5ad can store it and that `adata` can take it."""
+def check_in_memory(adata: AnnData) -> None:
+    """Refuse anything but an AnnData whose `obs` and `var` are loaded."""
     if not isinstance(adata, AnnData):
         raise TypeError(f"adata must be an AnnData, not {type(adata).__name__}. rs.io.read makes one from a file.")
     if not (isinstance(adata.obs, pd.DataFrame) and isinstance(adata.var, pd.DataFrame)):
@@ -88,7 +88,17 @@ def check_target(adata: AnnData, name: object, *, copy: bool) -> str:
             "adata.obs and adata.var must be in memory, but read_lazy leaves them on disk. Load them with "
             "adata.obs, adata.var = adata.obs.to_memory(), adata.var.to_memory(). The matrix can stay where it is."
         )
-    if not isinstance(name, str) or not name.strip(".") or "/" in name or "\\" in name:
+
+
+def is_storable(name: object) -> bool:
+    """Tell whether h5ad and zarr take a name as a key or a column."""
+    return isinstance(name, str) and bool(name.strip(".")) and not {"/", "\\"} & set(name)
+
+
+def check_target(adata: AnnData, name: str, *, copy: bool) -> str:
+    """Return a result's name, after checking that h5ad can store it and that `adata` can take it."""
+    check_in_memory(adata)
+    if not is_storable(name):
         raise ValueError(f"key_added must be a name without slashes, which h5ad cannot store, not {name!r}.")
     if adata.isbacked and (copy or adata.is_view):
         raise ValueError(

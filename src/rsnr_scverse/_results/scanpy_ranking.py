@@ -15,10 +15,8 @@ from .staleness import Changes
 
 
 def is_scanpys(entry: object) -> bool:
-    """Tell whether scanpy wrote an entry: by ranking, or by filtering any ranking, also one of this package."""
-    if not _has_records(entry):
-        return False
-    return not RANKING.holds(entry) or _is_filtered(entry)
+    """Tell whether scanpy ranked the genes of an entry."""
+    return _has_records(entry) and not RANKING.holds(entry)
 
 
 class ScanpyRanking:
@@ -51,7 +49,7 @@ class ScanpyRanking:
         for entry in (self._entry, *self._adata.uns.values()):
             if _has_records(entry) and _same_scores(entry, self._entry) and not _is_filtered(entry):
                 rows = _rows(entry, self.groups[0]).dropna(subset="signed_scores")
-                return pd.Index(rows["names"]) if RANKING.holds(entry) or _is_whole(entry, rows) else None
+                return pd.Index(rows["names"]) if _is_whole(entry, rows) else None
         return None
 
 

@@ -18,7 +18,8 @@ class Changes:
 
     def add(self, change: str) -> None:
         """Note a change, as a clause."""
-        self._found.append(change)
+        if change not in self._found:
+            self._found.append(change)
 
     def find_genes(self, genes: Iterable[str], *, use_raw: bool) -> np.ndarray:
         """Mark the stored genes that are still there."""

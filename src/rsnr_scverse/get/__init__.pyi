@@ -5,6 +5,7 @@ from ._enrichment import enrichment as enrichment
 from ._gsea_ranks import gsea_ranks as gsea_ranks
 from ._outliers import outliers as outliers
 from ._overlap import overlap as overlap
+from ._overview import overview as overview
 from ._panel import panel as panel
 from ._ranking import ranking as ranking
 from ._sam import sam as sam

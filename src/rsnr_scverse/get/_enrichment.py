@@ -11,6 +11,7 @@ def enrichment(
     adata: AnnData,
     *,
     group: str | None = None,
+    within: str | None = None,
     source: str | None = None,
     direction: str | None = None,
     pval_cutoff: float | None = None,
@@ -24,6 +25,8 @@ def enrichment(
         Holds the result.
     group
         Keep the rows of one class.
+    within
+        Keep the rows of one cell type. A ranking by type gives the table a column `within`.
     source
         Keep the rows of one collection, such as ``"go_bp"``.
     direction
@@ -51,7 +54,9 @@ def enrichment(
     [['first', 10], ['last', 0]]
     """
     table = read_enrichment(adata, key)
-    for column, value in {"group": group, "source": source, "direction": direction}.items():
+    if within is not None and "within" not in table:
+        raise ValueError(f"adata.uns[{key!r}] does not come from a ranking by cell type. Leave out within.")
+    for column, value in {"within": within, "group": group, "source": source, "direction": direction}.items():
         if value is not None:
             check_choice(str(value), table[column].unique(), column)
             table = table[table[column] == str(value)]

@@ -1,5 +1,7 @@
 """Signed scores for gene set enrichment analysis."""
 
+from collections.abc import Sequence
+
 import pandas as pd
 from anndata import AnnData
 
@@ -15,6 +17,7 @@ def gsea_ranks(
     *,
     method: str | None = None,
     group: str | None = None,
+    within: str | Sequence[str] | None = None,
     gene_symbols: str | None = None,
     wide: bool = False,
     key: str = "rank_genes_robust",
@@ -33,10 +36,12 @@ def gsea_ranks(
         One of the methods that were run; by default the first.
     group
         The class to compare with its reference. Needed with more than two classes, unless `wide`.
+    within
+        The cell type, of a ranking by type. With `wide` it may be several or all, in rows such as ``"B cell: stim"``.
     gene_symbols
         Column of `var` with the IDs that the gene sets use, instead of `var_names`.
     wide
-        Return a frame of groups × genes, as decoupler takes it.
+        Return a frame of groups × genes, as decoupler takes it. It has the genes that were tested in all its rows.
     key
         Where in `uns` the ranking is. scanpy's is under ``"rank_genes_groups"``.
 
@@ -52,12 +57,15 @@ def gsea_ranks(
     >>> rs.get.gsea_ranks(adata).is_monotonic_decreasing
     True
     """
-    ranking = read_ranked_genes(adata, key, method, group)
-    table = ranking.table
-    groups = table["group"].unique()
-    if len(groups) > 1 and not wide:
-        raise ValueError(f"The ranking has the groups {listed(groups)}. Pass one as group, or wide=True.")
-    if len(table) < (n_tested := sum(map(len, ranking.tested.values()))):
+    lists = [each for each in read_ranked_genes(adata, key, method, group, within).lists if len(each.table)]
+    if not wide:
+        for argument, names in (("within", [each.within for each in lists]), ("group", [each.group for each in lists])):
+            if len(set(names)) > 1:
+                raise ValueError(
+                    f"The ranking has {listed(dict.fromkeys(names))}. Pass one as {argument}, or wide=True."
+                )
+    table = pd.concat(each.table.assign(group=each.name) for each in lists)
+    if len(table) < (n_tested := sum(len(each.tested) for each in lists)):
         warn(
             f"adata.uns[{key!r}] was filtered or cut short, and has only {len(table):,} of {n_tested:,} scores. GSEA "
             "compares a set with all other genes, so pass the key of a whole ranking, or use rs.tl.enrich."
@@ -71,6 +79,7 @@ def gsea_ranks(
         for name, rows in table.groupby("group", sort=False, observed=True)
     }
     if wide:
-        return pd.DataFrame(scores).T
+        # A gene that is too weak to test in one type is missing there, and decoupler takes no missing values.
+        return pd.DataFrame(scores).T.dropna(axis="columns")
     ((name, series),) = scores.items()
     return series.sort_values(ascending=False, kind="stable").rename(name)

@@ -1,5 +1,6 @@
 """The values that were judged outliers."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
@@ -14,6 +15,7 @@ def outliers(
     adata: AnnData,
     *,
     by: Literal["value", "gene", "sample"] = "value",
+    within: str | Sequence[str] | None = None,
     gene_symbols: str | None = None,
     key: str = "rank_genes_robust",
 ) -> pd.DataFrame:
@@ -28,6 +30,8 @@ def outliers(
         Holds a result of :func:`~rsnr_scverse.tl.rank_genes_robust`.
     by
         Give a row for each outlying value, for each gene, or for each sample.
+    within
+        Of a ranking by cell type, one or several types; by default each. A first column `within` names them.
     gene_symbols
         A column of `var` to add, where rows have a gene.
     key
@@ -49,12 +53,17 @@ def outliers(
     ['sample', 'group', 'n_outliers', 'share', 'like_other_class', 'suspect']
     """
     check_choice(by, ("value", "gene", "sample"), "by")
-    stored = StoredRanking(adata, key)
+    stored = StoredRanking(adata, key, within)
+    table = stored.gather(None, lambda part, _: _outliers(part, by))
+    return table if by == "sample" else stored.with_symbols(table, gene_symbols)
+
+
+def _outliers(stored: StoredRanking, by: str) -> pd.DataFrame:
     labels = stored.entry["samples"]["label"]
     samples = pd.DataFrame({"sample": labels.index, "group": labels.cat.rename_categories(stored.names).array})
     genes = pd.DataFrame({"names": stored.genes})
     judged = np.ones(len(samples), bool)
-    if stored.has_classes and len(stored.names) > 2 and stored.params["reference"] == "rest":
+    if stored.against_rest:
         judged = labels.isin(stored.entry["contrasts"]["group"]).to_numpy()
     found = stored.entry["outliers"]
     found = found[stored.gene_present[found["gene"]]].sort_values(["gene", "sample"])
@@ -62,8 +71,7 @@ def outliers(
         parts = [
             frame.iloc[found[name]].reset_index(drop=True) for frame, name in ((genes, "gene"), (samples, "sample"))
         ]
-        table = pd.concat(parts, axis=1).assign(direction=np.where(found["high"], "high", "low"))
-        return stored.with_symbols(table, gene_symbols)
+        return pd.concat(parts, axis=1).assign(direction=np.where(found["high"], "high", "low"))
     table, kept, others = (
         (genes, stored.gene_present, judged) if by == "gene" else (samples, judged, stored.gene_present)
     )
@@ -71,7 +79,7 @@ def outliers(
     table = table.assign(n_outliers=counts, share=counts / others.sum())[kept]
     table = table.sort_values("n_outliers", ascending=False, kind="stable")
     if by == "gene":
-        return stored.with_symbols(table.reset_index(drop=True), gene_symbols)
+        return table
     table["like_other_class"] = stored.entry["samples"]["like_other_class"].to_numpy()[table.index]
     signs = [table["like_other_class"] > 0.5, table["n_outliers"] > 5 * table["n_outliers"].median() + 10]
     table["suspect"] = np.select(signs, ["resembles the other class", "many outliers"], "")

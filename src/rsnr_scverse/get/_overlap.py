@@ -6,8 +6,7 @@ import pandas as pd
 from anndata import AnnData
 
 from .._checks import check_choice, check_count
-from .._results.ranking import RANKING
-from ._ranking import ranking
+from .._results.ranking import StoredRanking
 
 
 def overlap(
@@ -15,6 +14,7 @@ def overlap(
     *,
     methods: Sequence[str] | None = None,
     group: str | None = None,
+    within: str | Sequence[str] | None = None,
     n_genes: int = 200,
     only: str | None = None,
     gene_symbols: str | None = None,
@@ -30,6 +30,8 @@ def overlap(
         The methods to compare; by default all that were run.
     group
         The class whose ranking to use; by default each.
+    within
+        Of a ranking by cell type, one or several types; by default each. A first column `within` names them.
     n_genes
         How many genes to take from the top of each method's ranking.
     only
@@ -54,21 +56,26 @@ def overlap(
     False
     """
     check_count(n_genes, "n_genes", 1)
+    stored = StoredRanking(adata, key, within)
     if methods is None:
-        methods = RANKING.read(adata, key)["params"]["methods"]
+        methods = stored.methods
     methods = list(dict.fromkeys([methods] if isinstance(methods, str) else map(str, methods)))
     if len(methods) < 2:
         raise ValueError(f"An overlap needs at least two methods, not {methods}. Rank with more methods.")
     if only is not None:
         check_choice(only, methods, "method")
-    top = ranking(adata, method=methods, group=group, gene_symbols=gene_symbols, key=key)
-    top = top.dropna(subset="rank").groupby(["method", "group"], observed=True).head(n_genes)
+    table = stored.gather(group, lambda part, groups: _compare(part, groups, methods, n_genes))
+    table = table if only is None else table[table["only"] == only].reset_index(drop=True)
+    return stored.with_symbols(table, gene_symbols)
+
+
+def _compare(stored: StoredRanking, groups: object, methods: Sequence[str], n_genes: int) -> pd.DataFrame:
+    top = pd.concat(stored.by_rank(method, groups).groupby("group").head(n_genes) for method in methods)
     top = top.assign(order=pd.factorize(top["group"])[0]).sort_values(["order", "rank"])
-    identity = ["names", *([gene_symbols] if gene_symbols else []), "group", "reference"]
-    table = top.drop_duplicates(["group", "names"])[identity].reset_index(drop=True)
+    table = top.drop_duplicates(["group", "names"])[["names", "group", "reference"]].reset_index(drop=True)
     genes = pd.MultiIndex.from_frame(table[["group", "names"]])
     for method in methods:
         table[method] = genes.isin(pd.MultiIndex.from_frame(top.loc[top["method"] == method, ["group", "names"]]))
     table["n_methods"] = table[methods].sum(axis=1)
     table["only"] = table[methods].idxmax(axis=1).where(table["n_methods"] == 1)
-    return table if only is None else table[table["only"] == only].reset_index(drop=True)
+    return table

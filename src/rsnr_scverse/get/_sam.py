@@ -1,5 +1,8 @@
 """SAM's observed scores against those expected by chance."""
 
+from collections.abc import Sequence
+from functools import partial
+
 import numpy as np
 import pandas as pd
 from anndata import AnnData
@@ -14,6 +17,7 @@ def sam(
     *,
     method: str | None = None,
     group: str | None = None,
+    within: str | Sequence[str] | None = None,
     gene_symbols: str | None = None,
     key: str = "rank_genes_robust",
 ) -> pd.DataFrame:
@@ -27,6 +31,8 @@ def sam(
         `"robust_sam"` or `"sam"`; by default the first of these that was run.
     group
         The class; by default each contrast.
+    within
+        Of a ranking by cell type, one or several types; by default each. A first column `within` names them.
     gene_symbols
         A column of `var` to add.
     key
@@ -44,23 +50,27 @@ def sam(
     >>> rs.get.sam(adata)["expected"].is_monotonic_increasing
     True
     """
-    stored = StoredRanking(adata, key)
-    tables = {name: stored.tables(name, group) for name in stored.methods if METHODS[name].has_sam_plot}
-    plotted = [name for name, own in tables.items() if own[0]["pvals"].notna().any()]
-    if not plotted or method not in (None, *plotted):
-        raise ValueError(
-            f"adata.uns[{key!r}] has no expected scores for {method or 'any method'}. "
-            "Rank by 'robust_sam', or by 'sam' with permutations, and ask for that method."
-        )
+    stored = StoredRanking(adata, key, within)
+    fitting = [name for name in stored.methods if METHODS[name].has_sam_plot and method in (None, name)]
+    for name in fitting:
+        table = stored.gather(group, partial(_against_null, method=name))
+        if table["pvals_adj"].notna().any():
+            return stored.with_symbols(table, gene_symbols)
+    raise ValueError(
+        f"adata.uns[{key!r}] has no expected scores for {method or 'any method'}. "
+        "Rank by 'robust_sam', or by 'sam' with permutations, and ask for that method."
+    )
+
+
+def _against_null(stored: StoredRanking, groups: object, method: str) -> pd.DataFrame:
     parts = []
-    for table in tables[method or plotted[0]]:
+    for table in stored.tables(method, groups):
         rising = table.dropna(subset="scores").sort_values("scores", kind="stable")
         rising["expected"] = (
             table["expected"].to_numpy(float) if "expected" in table else _expected(rising, stored.directed)
         )
-        parts.append(rising[stored.gene_present[rising.index]].rename(columns={"scores": "observed"}))
-    columns = ["names", "group", "reference", "method", "observed", "expected", "pvals_adj"]
-    return stored.with_symbols(pd.concat(parts, ignore_index=True)[columns], gene_symbols)
+        parts.append(rising[stored.shown(table)[rising.index]].rename(columns={"scores": "observed"}))
+    return pd.concat(parts)[["names", "group", "reference", "method", "observed", "expected", "pvals_adj"]]
 
 
 def _expected(table: pd.DataFrame, directed: bool) -> np.ndarray:

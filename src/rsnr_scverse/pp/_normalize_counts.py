@@ -1,6 +1,5 @@
 """Median-of-ratios normalisation of bulk and pseudobulk counts."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -10,13 +9,10 @@ from scipy import sparse
 from .._checks import listed
 from .._inputs.counts import find_size_factors
 from .._inputs.expression import choose_matrix
+from .._inputs.size_factors import estimate_size_factors
 from .._results.normalization import counts_layer_of, write_normalized
 from .._results.recorded_scale import read_recorded_scale
 
-BLOCK_VALUES = 2_000_000
-LEAST_SHARE_OF_COMPLETE_GENES = 0.01
-COUNTS_PER_POOL = 50
-MOST_POOLS = 1000
 LARGEST_LOG = 50
 
 
@@ -64,7 +60,7 @@ def normalize_counts(
     [0.5, 2.0]
     """
     stored, counts = _read_counts(adata, layer)
-    size_factors, basis = _size_factors(counts)
+    size_factors, basis = estimate_size_factors(counts)
     if "size_factor" in adata.obs and not (
         counts_layer_of(adata) or np.array_equal(adata.obs["size_factor"], size_factors)
     ):
@@ -145,36 +141,3 @@ def _room_for_x(adata: AnnData, name: str, layer: str | None) -> str | None:
         remedy = "Name another layer to keep the counts in, with counts_layer=." if layer is None else "Rename it."
         raise ValueError(f"adata.layers[{name!r}] exists and differs from adata.X, which is to be kept there. {remedy}")
     return name
-
-
-def _gene_blocks(counts: Any) -> Iterator[tuple[slice, np.ndarray]]:
-    width = max(1, BLOCK_VALUES // counts.shape[0])
-    for start in range(0, counts.shape[1], width):
-        genes = slice(start, start + width)
-        block = counts[:, genes]
-        yield genes, np.ascontiguousarray(block.toarray() if sparse.issparse(block) else block, np.float64)
-
-
-def _size_factors(counts: Any) -> tuple[np.ndarray, str]:
-    """Return the size factors, and whether they are ratios of "genes" or of "pools" of genes."""
-    n_samples, n_genes = counts.shape
-    n_detected = np.concatenate([np.count_nonzero(block, axis=0) for _, block in _gene_blocks(counts)])
-    complete = n_detected == n_samples
-    if complete.sum() >= LEAST_SHARE_OF_COMPLETE_GENES * np.count_nonzero(n_detected):
-        return _median_of_ratios(counts[:, complete]), "genes"
-    # Skipping the zeros instead would hide most of a difference in depth. One pool is the library size.
-    n_pools = int(np.clip(counts.sum(axis=1).min() // COUNTS_PER_POOL, 1, MOST_POOLS))
-    genes = np.arange(n_genes)
-    while True:
-        pools = counts @ sparse.csc_array((np.ones(n_genes), (genes, genes % n_pools)))
-        pools = pools.toarray() if sparse.issparse(pools) else pools
-        complete = (pools > 0).all(axis=0)
-        if 2 * complete.sum() > n_pools:
-            return _median_of_ratios(pools[:, complete]), "pools"
-        n_pools //= 2
-
-
-def _median_of_ratios(positive_counts: Any) -> np.ndarray:
-    logs = np.hstack([np.log(block) for _, block in _gene_blocks(positive_counts)])
-    logs -= logs.mean(axis=0)
-    return np.exp(np.median(logs, axis=1, overwrite_input=True))

@@ -15,7 +15,7 @@ from .._genes.service import GeneService
 from .._inference.fdr import benjamini_hochberg
 from .._inputs.ranked_genes import read_ranked_genes, varying_genes
 from .._results.enrichment import ENRICHMENT, write_enrichment
-from .._results.ranking import RANKING
+from .._results.ranking import RANKING, record_name
 from .._warn import warn
 from ._enrich_query import DIRECTIONS, Query, given_query, ranked_queries
 from ._enrich_sets import look_up_genes, match_local_sets, match_service_sets
@@ -28,6 +28,7 @@ def enrich(
     genes: str | Iterable[str] | None = None,
     method: str | None = None,
     group: str | None = None,
+    within: str | Sequence[str] | None = None,
     n_genes: int | None = None,
     pval_cutoff: float = 0.05,
     direction: str = "separate",
@@ -67,6 +68,8 @@ def enrich(
         Whose ranking to use; by default the first method's.
     group
         The class whose genes to use; by default each in turn.
+    within
+        Of a ranking by cell type, one or several types; by default each in turn, against its own background.
     n_genes
         Take this many features in each direction, by falling absolute score, instead of the significant ones.
     pval_cutoff
@@ -121,18 +124,18 @@ def enrich(
 
     params: dict[str, object] = {"gene_sets": list(sources), "background": background}
     if genes is None:
-        ranking = read_ranked_genes(adata, key, method, group)
+        ranking = read_ranked_genes(adata, key, method, group, within)
         tested = ranking.all_tested
         top = None if n_genes is None else check_count(n_genes, "n_genes", 1)
         queries = ranked_queries(ranking, top, pval_cutoff, direction)
-        params |= {"method": str(ranking.table["method"].iloc[0]), "direction": direction, "key": key}
+        params |= {"method": ranking.method, "direction": direction, "key": key}
         params["groupby"] = ranking.groupby
         params |= {"pval_cutoff": pval_cutoff} if top is None else {"n_genes": top}
     else:
         if n_genes is not None or direction in ("up", "down"):
             raise ValueError("n_genes and direction choose from the ranking. Leave them out, or leave out genes.")
-        if key in adata.uns or (key, method, group) != (RANKING.default_key, None, None):
-            tested = read_ranked_genes(adata, key, method, group).all_tested
+        if key in adata.uns or key != RANKING.default_key or any(each is not None for each in (method, group, within)):
+            tested = read_ranked_genes(adata, key, method, group, within).all_tested
             params["key"] = key
         else:
             tested = varying_genes(adata)
@@ -182,11 +185,13 @@ def _test_collection(
                 table = score_sets(own, spellings[chosen.index].set_axis(chosen.to_numpy()), genes.nunique())
                 sides.append(table.assign(source=name, group=query.group, reference=query.reference, direction=side))
         if not sides:
-            skipped.append(query.group)
+            skipped.append(record_name(query.within, query.group))
             continue
         table = pd.concat(sides)
         # Sets without a hit count too: leaving them out would choose the tests by their outcome.
         table.insert(table.columns.get_loc("pvals") + 1, "pvals_adj", benjamini_hochberg(table["pvals"].to_numpy()))
+        if query.within is not None:
+            table.insert(table.columns.get_loc("group"), "within", query.within)
         tables.append(table.assign(order=order))
     if not any_fits:
         raise ValueError(

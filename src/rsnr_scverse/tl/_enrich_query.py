@@ -23,28 +23,25 @@ class Query:
     tested: pd.Index
     group: str = ""
     reference: str = ""
+    within: str | None = None
 
 
 def ranked_queries(ranking: RankedGenes, n_genes: int | None, pval_cutoff: float, direction: str) -> list[Query]:
     """Take each group's top genes, or its significant ones, in each direction."""
-    if n_genes is None and ranking.table["pvals_adj"].isna().all():
-        raise ValueError(
-            f"The ranking by {ranking.table['method'].iloc[0]} has no p-values. Pass n_genes to take the top genes."
-        )
+    if n_genes is None and all(each.table["pvals_adj"].isna().all() for each in ranking.lists):
+        raise ValueError(f"The ranking by {ranking.method} has no p-values. Pass n_genes to take the top genes.")
+    if n_genes is not None and n_genes > (n_tested := max(len(each.tested) for each in ranking.lists)):
+        raise ValueError(f"n_genes={n_genes:,} is more than the {n_tested:,} genes that were tested.")
     if not ranking.directed and direction in ("up", "down"):
         raise ValueError(f"The ranking is a joint test, so no gene is {direction!r} in it. Leave out direction.")
     queries = []
-    for group, rows in ranking.table.groupby("group", sort=False, observed=True):
-        tested = ranking.tested[str(group)]
-        if n_genes is not None and n_genes > len(tested):
-            raise ValueError(f"n_genes={n_genes:,} is more than the {len(tested):,} genes that were tested.")
-        reference = str(rows["reference"].iloc[0])
-        rows = rows[rows["pvals_adj"] < pval_cutoff] if n_genes is None else rows
+    for each in ranking.lists:
+        rows = each.table[each.table["pvals_adj"] < pval_cutoff] if n_genes is None else each.table
         scores = rows["signed_scores"]
         sides = {"both": scores != 0, "up": scores > 0, "down": scores < 0}
         wanted = DIRECTIONS[direction if ranking.directed else "both"]
         chosen = {side: pd.Index(rows["names"][sides[side]])[:n_genes] for side in wanted}
-        queries.append(Query(chosen, tested, str(group), reference))
+        queries.append(Query(chosen, each.tested, each.group, each.reference, each.within))
     if all(features.empty for query in queries for features in query.chosen.values()):
         remedy = f"has an adjusted p-value below {pval_cutoff}. Pass n_genes to take the top genes"
         raise ValueError(

@@ -1,28 +1,33 @@
 """Rank genes by outlier-robust scores."""
 
 from collections.abc import Sequence
-from typing import Literal
+from dataclasses import replace
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 from anndata import AnnData
 
 from .._checks import check_count, listed
+from .._inputs.cell_types import label_all_types, plan_by_type
 from .._inputs.counts import find_size_factors
-from .._inputs.depth import check_depth, number_batches
-from .._inputs.designs import Comparison, Plan, plan_comparisons
+from .._inputs.depth import are_normalised_cells
+from .._inputs.designs import Plan, Request, plan_comparisons
 from .._inputs.expression import read_expression
-from .._inputs.fold_change import log_fold_changes
+from .._inputs.replicates import check_replicates
 from .._inputs.scale import ValueScale
 from .._methods import DEFAULT_METHODS, METHODS, read_methods
-from .._ranking import ContrastRanking, Options, rank_genes
+from .._parallel import with_progress
+from .._ranking import Options
 from .._results.entries import as_texts
 from .._results.ranking_layout import Ranked, claim_ranking, write_ranking
 from .._warn import warn
+from ._rank_samples import rank_plan
 
 MOST_PERMS = 100_000
 MOST_PERMUTED_LABELS = 10**9
 MOST_ROWS = 5 * 10**8
+MOST_SAMPLES_FOR_GREEDY = 200
 
 
 def rank_genes_robust(
@@ -34,14 +39,17 @@ def rank_genes_robust(
     groups: Literal["all"] | Sequence[str] = "all",
     reference: str = "rest",
     omnibus: bool = False,
+    within: str | None = None,
+    rankby_abs: bool = False,
     layer: str | None = None,
     use_raw: bool = False,
     mask_var: str | np.ndarray | None = None,
     scale: Literal["auto", "log2", "ln", "log10", "log1p", "linear"] = "auto",
-    greedy: bool = True,
+    greedy: bool | None = None,
     robust: bool = True,
     paired_by: str | None = None,
     batch_key: str | None = None,
+    independent: bool = False,
     n_perms: int | None = None,
     rng: int | np.random.Generator | None = 0,
     n_jobs: int | None = None,
@@ -71,6 +79,12 @@ def rank_genes_robust(
         The class to compare with, or `"rest"`. With two classes the default is second category minus first.
     omnibus
         Test whether any of the classes differ, instead of each against its reference.
+    within
+        A column of `obs`, such as the cell type of a :func:`~rsnr_scverse.pp.pseudobulk`. Each type is normalised,
+        filtered and tested on its own. A type with too few samples is left out, with a warning.
+    rankby_abs
+        When each of three or more classes is set against the rest, the genes that are higher in it come first.
+        With `True` they are ranked by strength in either direction, as those of any other test are.
     layer
         A layer to read instead of `X`.
     use_raw
@@ -82,8 +96,8 @@ def rank_genes_robust(
         refuses raw counts of unequal depth and a shift of nearly all genes between the classes. State the scale
         to go on if that shift is real.
     greedy
-        Put the greedy subset first in the ranks of RSNR, POS and GClust. It suits classification, but may
-        hold genes without an effect.
+        Put the greedy subset first in the ranks of RSNR, POS and GClust: the few genes that together separate every
+        sample. By default it leads for up to 200 samples that are not cells. Beyond that, most of it is noise.
     robust
         With `False`, no value is an outlier and the classes share one variance. With `n_perms=0` as well, `robust_t`
         is then limma's moderated t, or voom's for counts.
@@ -92,6 +106,9 @@ def rank_genes_robust(
         are left out, with a warning.
     batch_key
         A column of `obs` with batches. It is a short way to add a categorical term to the design.
+    independent
+        Count every cell as a replicate. By default the call stops if many cells share a patient or sample that lies
+        in one class, because the patients are then the replicates.
     n_perms
         The most permutations to use. `None` picks up to 1,000 to suit the size of the data. With 0, the robust
         methods, the t-test and Wilcoxon get their p-values by formula, and the others get none.
@@ -109,7 +126,8 @@ def rank_genes_robust(
     The copy if `copy=True`, else `None`. Sets:
 
     `var["<method>_score"]`, `_pval`, `_padj`, `_rank`
-        Rank 1 is best. With several contrasts each gene shows the one that ranks it best, named in `_group`.
+        Rank 1 is best. With several contrasts each gene shows one, named in `_group` and `_within`: of those in
+        which it is significant, and for markers raised, the one that ranks it best.
     `uns["rank_genes_robust"]`
         Every method and contrast, for :func:`rsnr_scverse.get.ranking`, and the lead method as scanpy stores it.
 
@@ -125,20 +143,17 @@ def rank_genes_robust(
     if n_perms is not None:
         n_perms = check_count(n_perms, "n_perms", 0, min(MOST_PERMS, MOST_PERMUTED_LABELS // max(adata.n_obs, 1)))
     size_factors = find_size_factors(adata, layer, use_raw)
-    plan = plan_comparisons(
-        adata,
-        groupby,
-        design=design,
-        groups=groups,
-        reference=reference,
-        omnibus=omnibus,
-        paired_by=paired_by,
-        batch_key=batch_key,
-        one_by_one=size_factors is not None,
+    request = Request(groupby, design, groups, reference, omnibus, paired_by, batch_key, size_factors is not None)
+    plans: dict[Any, Plan]
+    plans, types = (
+        ({None: plan_comparisons(adata, request)}, None) if within is None else plan_by_type(adata, within, request)
     )
-    methods = _methods_for(plan, asked, groupby, adata.n_vars)
+    plan, rows = next(iter(plans.values())), np.sort(np.concatenate([each.rows for each in plans.values()]))
+    labels = plan.labels.keep_rows(rows) if within is None else label_all_types(adata, plan, rows)
+    methods = _methods_for(list(plans.values()), asked, groupby, adata.n_vars)
     key, prefix = claim_ranking(adata, key_added, methods, copy=copy)
-    rows, labels = plan.rows, plan.labels.keep_rows(plan.rows)
+    if not independent:
+        check_replicates(adata.obs, plan.columns, labels, are_cells=None)
     expression = read_expression(
         adata,
         layer=layer,
@@ -148,21 +163,20 @@ def rank_genes_robust(
         rows=rows,
         n_jobs=n_jobs,
     )
-    if size_factors is None:
-        check_depth(expression, labels.codes, labels.names, number_batches(adata.obs.iloc[rows], plan.other_columns))
-    value_scale = expression.value_scale if size_factors is None else ValueScale("log2", "counts are fitted as log2", 2)
+    stored_scale, are_cells = expression.scale, size_factors is None and are_normalised_cells(expression.survey)
+    if not independent:
+        check_replicates(adata.obs, plan.columns, labels, are_cells=are_cells)
+    if size_factors is not None:
+        expression = replace(expression, value_scale=ValueScale("log2", "counts are fitted as log2", 2))
+    if greedy is None:
+        n_samples = max(len(comparison.rows) for each in plans.values() for comparison in each.comparisons)
+        greedy = n_samples <= MOST_SAMPLES_FOR_GREEDY and not are_cells
     options = Options(methods, greedy, robust, n_perms, int(np.random.default_rng(rng).integers(2**63)), n_jobs)
 
-    ranked = []
-    for comparison in plan.comparisons:
-        samples, own_factors = (
-            np.searchsorted(rows, comparison.rows),
-            None if size_factors is None else size_factors[comparison.rows],
-        )
-        rankings = rank_genes(
-            expression.source.with_rows(samples), comparison.models, comparison.design, own_factors, options
-        )
-        ranked += [_name(comparison, index, each, samples, value_scale) for index, each in enumerate(rankings)]
+    ranked: list[Ranked] = []
+    for name, own in with_progress(plans.items(), len(plans), within and "Types"):
+        ranked += rank_plan(adata, own, expression, rows, size_factors, options, within=name, rankby_abs=rankby_abs)
+    value_scale = expression.value_scale
     if not any(np.isfinite(each.ranking.methods[methods[0]].rank).any() for each in ranked):
         reasons = ranked[0].ranking.effects["status"].value_counts().pipe(lambda counts: counts[counts > 0])
         warn(f"No gene could be tested ({', '.join(f'{reason}: {n:,}' for reason, n in reasons.items())}).")
@@ -174,7 +188,9 @@ def rank_genes_robust(
         "design": design,
         "test": plan.test,
         "tested_columns": as_texts(plan.columns),
-        "labelled": plan.test == "classes" or bool(omnibus),
+        "labelled": plan.labelled,
+        "within": within,
+        "rankby_abs": bool(rankby_abs),
         "reference": str(reference),
         "method": methods[0],
         "methods": as_texts(methods),
@@ -182,14 +198,15 @@ def rank_genes_robust(
         "layer": layer,
         "corr_method": "benjamini-hochberg",
         "counts": size_factors is not None,
-        "scale": expression.scale,
+        "scale": stored_scale,
         "scale_reason": value_scale.reason,
         "greedy": bool(greedy),
         "robust": bool(robust),
         "paired_by": paired_by,
         "batch_key": batch_key,
     }
-    two_classes = plan.test == "classes" and len(labels.names) == 2
+    samples = pd.DataFrame({"label": labels.by_sample(adata.obs_names), "row": rows})
+    two_classes = within is None and plan.test == "classes" and len(labels.names) == 2
     return write_ranking(
         adata,
         key,
@@ -197,13 +214,15 @@ def rank_genes_robust(
         ranked,
         prefix=prefix,
         genes=expression.var_names,
-        samples=pd.DataFrame({"label": labels.by_sample(adata.obs_names), "row": rows}),
+        samples=samples,
+        types=types,
         both_ways=two_classes and len(labels.choose(groups)) == 2 and str(reference) == "rest",
         copy=copy,
     )
 
 
-def _methods_for(plan: Plan, asked: list[str] | None, groupby: str, n_genes: int) -> list[str]:
+def _methods_for(plans: list[Plan], asked: list[str] | None, groupby: str, n_genes: int) -> list[str]:
+    plan = plans[0]
     general = [name for name, method in METHODS.items() if method.is_linear]
     methods = asked or (list(DEFAULT_METHODS) if plan.test == "classes" else general)
     if plan.test != "classes" and (unfit := [name for name in methods if name not in general]):
@@ -212,21 +231,10 @@ def _methods_for(plan: Plan, asked: list[str] | None, groupby: str, n_genes: int
             f"{listed(unfit)} can only compare two classes, but the test of {groupby!r} is {kind}. "
             f"Choose from: {listed(general)}."
         )
-    n_contrasts = sum(len(comparison.contrasts) for comparison in plan.comparisons)
+    n_contrasts = sum(len(comparison.contrasts) for each in plans for comparison in each.comparisons)
     if n_contrasts * len(methods) * n_genes > MOST_ROWS:
         raise ValueError(
             f"{n_contrasts} groups × {len(methods)} methods × {n_genes:,} genes is over the limit of "
             f"{MOST_ROWS:,} results. Ask for fewer with groups=, methods= or mask_var=."
         )
     return methods
-
-
-def _name(
-    comparison: Comparison, index: int, ranking: ContrastRanking, samples: np.ndarray, scale: ValueScale
-) -> Ranked:
-    """Give a contrast its names, its sizes and its fold changes."""
-    design, in_group = comparison.design, comparison.models[index].classes == 1
-    sizes = (len(samples), 0) if design is None else (int(in_group.sum()), int((~in_group).sum()))
-    changes = log_fold_changes(ranking.effects, scale, ranking.smallest_value, None if design is None else min(sizes))
-    mixed_rest = design is not None and design.labellings.n_classes > 2
-    return Ranked(*comparison.contrasts[index], *sizes, ranking, changes, samples, in_group | (not mixed_rest))

@@ -1,0 +1,94 @@
+"""Notice cells that would be counted as replicates although they share a patient."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from .._checks import listed
+from .._warn import warn
+from .labels import Labels
+
+_MANY_CELLS = 10
+# Samples within conditions look just like subtypes within cell types, so only the column's name can tell them apart.
+_NAMES_A_SAMPLE = re.compile(
+    r"((bio)?sample|patient|donor|subject|participant|individual|ind|specimen|library|replicate|rep|animal|mouse|rat"
+    r"|pig|orig[\W_]?ident)([\W_]?(id|uuid|name|number|no))?s?",
+    re.IGNORECASE,
+)
+_NAMES_A_TYPE = re.compile(
+    r"type|clust|leiden|louvain|annot|label|class|state|subset|lineage|res[\W_]?\d", re.IGNORECASE
+)
+
+
+class ReplicatesError(ValueError):
+    """Several rows come from one patient."""
+
+
+def check_replicates(obs: pd.DataFrame, columns: list[str], labels: Labels, *, are_cells: bool | None) -> None:
+    """Refuse cells whose patients each lie in one class, and warn where that is in doubt or has no remedy.
+
+    `columns` are those tested. With `are_cells=None` the values have not been seen yet, and nothing is warned of.
+    """
+    doubts = []
+    for name, n_samples, replicated in _find_nested(obs.iloc[labels.rows], columns, labels):
+        found = (
+            f"The {len(labels.rows):,} cells come from {n_samples} groups in adata.obs[{name!r}], and all cells of "
+            f"a group have the same {listed(columns)}."
+        )
+        remedy = f"rank bulk = rs.pp.pseudobulk(adata, {name!r}) instead, adding within= for cell types"
+        if not _NAMES_A_SAMPLE.fullmatch(name):
+            if are_cells and replicated:
+                doubts.append(f"{found} If these are patients or samples, the p-values are far too small: {remedy}.")
+        elif replicated:
+            raise ReplicatesError(
+                f"{found} Cells of one patient are not replicates, so chance differences between patients would "
+                f"pass for effects. To make the patients the replicates, {remedy}. To compare just these cells, "
+                "pass independent=True."
+            )
+        elif are_cells is not None:
+            doubts.append(
+                f"{found} A class has only one of them, so the p-values describe these samples and not others. "
+                "With two or more in each class, rank the result of rs.pp.pseudobulk."
+            )
+    if doubts:
+        warn(f"{doubts[0]} Pass independent=True if you mean to compare just these cells.")
+
+
+def refuse_repeated_pairs(obs: pd.DataFrame, groupby: str, paired_by: str | None, labels: Labels) -> None:
+    """Refuse a pair with several samples of one class."""
+    if paired_by is None:
+        return
+    pairs = obs[paired_by].iloc[labels.rows]
+    repeated = pd.DataFrame({"pair": pairs.to_numpy(), "class": labels.codes}).duplicated().to_numpy()
+    if repeated.any():
+        raise ReplicatesError(
+            f"These values of adata.obs[{paired_by!r}] have several samples of one class: "
+            f"{listed(pairs[repeated].unique(), 5)}. For cells, rank bulk = rs.pp.pseudobulk(adata, "
+            f"{[paired_by, groupby]!r}) instead. If there is a row for each cell type, name their column as within=. "
+            "Average other replicates, as with sc.get.aggregate."
+        )
+
+
+def _find_nested(obs: pd.DataFrame, columns: list[str], labels: Labels) -> Iterator[tuple[str, int, bool]]:
+    """Yield the columns that split the classes into large groups, their number, and if two classes have several."""
+    if len(obs) < 2 * _MANY_CELLS:
+        return
+    tested = obs.groupby(columns, observed=True).ngroup().to_numpy()
+    # The quarters of a quantity need no replicates of their own.
+    is_quantity = tested.max() >= len(labels.names)
+    nested = []
+    for name, column in obs.items():
+        if name in columns or not isinstance(name, str) or _NAMES_A_TYPE.search(name):
+            continue
+        if column.dtype.kind in "fc" and not _NAMES_A_SAMPLE.fullmatch(name):
+            continue
+        codes = pd.factorize(column if isinstance(column.dtype, pd.CategoricalDtype) else column.astype(str))[0]
+        known = column.notna().to_numpy()
+        _, first, groups, sizes = np.unique(codes[known], return_index=True, return_inverse=True, return_counts=True)
+        if len(sizes) > 1 and np.median(sizes) >= _MANY_CELLS and (tested[known][first][groups] == tested[known]).all():
+            in_class = np.bincount(tested[known][first])
+            nested.append((name, len(sizes), len(sizes) > 2 if is_quantity else (in_class > 1).sum() > 1))
+    # Of a patient's several samples, the patient is the replicate.
+    yield from sorted(nested, key=lambda found: found[1])

@@ -1,0 +1,19 @@
+"""What `pp.pseudobulk` leaves behind."""
+
+import pandas as pd
+from anndata import AnnData
+
+from .entries import Entry, Kind, without_none
+
+PSEUDOBULK = Kind("pseudobulk", "pseudobulk")
+
+
+def write_pseudobulk(bulk: AnnData, params: Entry, dropped: pd.DataFrame, cells: AnnData) -> None:
+    """Note how the sums were made, and give the classes the colours that they have among the cells."""
+    PSEUDOBULK.write(bulk, PSEUDOBULK.default_key, without_none(params), {"dropped": dropped}, copy=False)
+    for name, column in bulk.obs.items():
+        colors = cells.uns.get(f"{name}_colors")
+        if colors is not None and isinstance(column.dtype, pd.CategoricalDtype):
+            known = dict(zip(cells.obs[name].cat.categories, colors, strict=False))
+            if set(column.cat.categories) <= set(known):
+                bulk.uns[f"{name}_colors"] = [known[category] for category in column.cat.categories]
