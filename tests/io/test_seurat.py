@@ -1,4 +1,4 @@
-"""Seurat objects. Those of version 5 were saved by saved_by_r/make.R."""
+"""Seurat objects. Those of versions 3 and 5 were saved by the scripts in saved_by_r."""
 
 import gzip
 import struct
@@ -37,7 +37,7 @@ def assert_whole(adata, tmp_path):
     adata.write_h5ad(tmp_path / "saved.h5ad")
 
 
-def test_the_assay_of_versions_3_and_4(tmp_path):
+def test_version_4(tmp_path):
     run_r(WRITE, tmp_path, ["SeuratObject"])
     assert_whole(rs.io.read(tmp_path / "seurat.rds"), tmp_path)
     np.testing.assert_array_equal(rs.io.read(tmp_path / "seurat.rds", assay="integrated").to_df(), -COUNTS[:, 1:])
@@ -45,8 +45,8 @@ def test_the_assay_of_versions_3_and_4(tmp_path):
         rs.io.read(tmp_path / "seurat.rds", assay="SCT")
 
 
-@pytest.mark.parametrize("name", ["seurat5", "seurat5_split"])
-def test_version_5(name, tmp_path):
+@pytest.mark.parametrize("name", ["seurat3", "seurat5", "seurat5_split"])
+def test_versions_3_and_5(name, tmp_path):
     assert_whole(rs.io.read(SAVED / f"{name}.rds"), tmp_path)
 
 

@@ -16,7 +16,7 @@ PATTERNS = {
     "accession": re.compile(rf"({ACCESSION})(?:\.\d+)?(?:-\d+)?"),
     "probe": re.compile(r"(.+_[as]t|TC\w+\.[a-z]{2}\.\d)(?:-\d+)?"),
     "locus": re.compile(r"(?i)(AT[1-5CM]G\d{5})(?:\.\d+)?(?:-\d+)?"),
-    "symbol": re.compile(r"(.+)", re.DOTALL),
+    "symbol": re.compile(r"(.*)", re.DOTALL),
 }
 # Numbers that an assembler or a database gave, such as MSTRG.3, XLOC_000012 and ENST00000269305
 SERIAL_NUMBER = re.compile(r"[._:]\d|\d{5}|^gene[-:]")

@@ -12,7 +12,7 @@ import pandas as pd
 from ._files import PACKED_SUFFIXES, Options, check_unpacks, open_text, open_unpacked
 from ._gct import read_cls, read_gct
 from ._geo.series import read_series, read_series_samples
-from ._geo.soft import read_dataset, read_platform
+from ._geo.soft import read_dataset, read_platforms
 from ._joins.table import AnnotationTable
 from ._matrix import Matrix
 from ._tables.delimited import text_grid
@@ -46,6 +46,7 @@ UNSUPPORTED = {
         "It is a NanoString RCC file, which holds one sample. Merge the files of all samples into one table "
         "first, as nSolver's export does."
     ),
+    rb"(?i)(\s*+%.*\n)*+\s*@relation\s": "It is one of Weka's ARFF files. Save it as CSV.",
     rb"%%MatrixMarket": "It is a Matrix Market file, with no IDs. Use scanpy.read_10x_mtx on its folder.",
     rb"(?s).{257}ustar": "It is a tar archive. Unpack it and name the file with the matrix.",
     rb"PAR1|ARROW1|%PDF|\x89PNG": "It is neither a text table nor another supported format. Save it as CSV.",
@@ -86,6 +87,8 @@ def detect_format(path: Path, options: Options) -> str:
         if re.match(signature, start):
             raise ValueError(message)
     suffix = (Path(path.stem) if path.suffix in PACKED_SUFFIXES else path).suffix.lower()
+    if suffix == ".gmt":
+        raise ValueError("It is a GMT file, which holds gene sets and no expression values. Pass it to tl.enrich.")
     claimed = SUFFIXES.get(suffix)
     if claimed in ("GCT", "CLS"):
         return claimed
@@ -132,12 +135,12 @@ def read_sample_file(path: Path, options: Options, holds_matrix: bool) -> Annota
     return _read_annotations(path, file_format, options, holds_matrix, "obs= takes a sample table or a CLS file")
 
 
-def read_gene_file(path: Path, options: Options, holds_matrix: bool) -> AnnotationTable:
-    """Read a table of genes, or the annotation of a GEO platform."""
+def read_gene_file(path: Path, options: Options, holds_matrix: bool) -> list[AnnotationTable]:
+    """Read a table of genes, or the annotation of each platform in a GEO file."""
     file_format = detect_format(path, options)
     if file_format == "SOFT":
-        return AnnotationTable.from_rows(*read_platform(path, options), options)
-    return _read_annotations(path, file_format, options, holds_matrix, "var= takes a table or a GEO platform")
+        return [AnnotationTable.from_rows(*table, options) for table in read_platforms(path, options)]
+    return [_read_annotations(path, file_format, options, holds_matrix, "var= takes a table or a GEO platform")]
 
 
 def _read_annotations(

@@ -15,14 +15,13 @@ from .._checks import check_choice
 from ._files import Options
 from ._formats import detect_format, read_gene_file, read_matrix_file, read_sample_file, reading
 from ._joins.genes import join_genes
-from ._joins.samples import join_samples, known_samples, share_found
+from ._joins.samples import join_samples, known_samples
 from ._joins.table import AnnotationTable, with_columns
-from ._matrix import Matrix
+from ._orientation import samples_are_rows
 from ._stores import read_h5ad, read_zarr
 from ._tables.cells import as_number
 
 Samples: TypeAlias = AnnotationTable | pd.Categorical
-Table: TypeAlias = str | os.PathLike[str] | pd.DataFrame | None
 
 # The formats to which an option applies
 TABLES = ("text", "xlsx", "R")
@@ -71,7 +70,8 @@ def read(
         A table of genes or probes (a GEO platform's annotation, text, xlsx, R data frame or DataFrame), which
         is joined by ID. Its gene symbols also become ``var["symbol"]``.
     genes
-        Where a plain table or matrix has its genes. By default the IDs in ``obs`` decide, or else ``"rows"``.
+        Where a plain table or matrix has its genes. By default the IDs in ``obs`` decide, then the form of the
+        table's own IDs, or else ``"rows"``.
     values
         In a table with several blocks of columns, the start or the end of the names of those to read, as in
         ``"Intensity "``; the samples are named by the rest. In a long table, the column of values.
@@ -126,8 +126,20 @@ def read(
     # In an annotation, 0 is a class or a dose even where it means no value in the matrix.
     words = tuple(text for text, number in codes.items() if number != 0)
     options = Options(_texts(annotation), words, decimal, encoding, sheet, object_name, assay, max_gb, values)
-    samples: Samples | None = _side_table(obs, read_sample_file, path, options)
-    features: AnnotationTable | None = _side_table(var, read_gene_file, path, options)
+    samples: Samples | None = None
+    if obs is not None:
+        samples = (
+            AnnotationTable.from_frame(obs)
+            if isinstance(obs, pd.DataFrame)
+            else _side_file(obs, read_sample_file, path, options)
+        )
+    features: list[AnnotationTable] | None = None
+    if var is not None:
+        features = (
+            [AnnotationTable.from_frame(var)]
+            if isinstance(var, pd.DataFrame)
+            else _side_file(var, read_gene_file, path, options)
+        )
     if isinstance(samples, AnnotationTable):
         options = replace(options, known_samples=partial(known_samples, samples))
 
@@ -146,7 +158,7 @@ def read(
         matrix = read_matrix_file(file, file_format, options)
         if genes == "columns" and matrix.genes_in_rows:
             raise ValueError("This file itself says where its genes are. Leave genes= out.")
-        if genes == "columns" or (genes is None and _samples_are_rows(matrix, samples)):
+        if genes == "columns" or (genes is None and samples_are_rows(matrix, samples)):
             matrix = matrix.transposed()
         matrix.columns = _annotated(matrix.columns, samples)
         if features is not None:
@@ -158,22 +170,11 @@ def _texts(values: str | float | Iterable[str | float]) -> tuple[str, ...]:
     return tuple(map(str, values)) if isinstance(values, Iterable) and not isinstance(values, str) else (str(values),)
 
 
-def _side_table(source: Table, read_file: Callable[..., Any], path: str | os.PathLike[str], options: Options) -> Any:
-    if source is None:
-        return None
-    if isinstance(source, pd.DataFrame):
-        return AnnotationTable.from_frame(source)
+def _side_file(
+    source: str | os.PathLike[str], read_file: Callable[..., Any], path: str | os.PathLike[str], options: Options
+) -> Any:
     with reading(source) as file:
         return read_file(file, options, file.resolve() == Path(path).expanduser().resolve())
-
-
-def _samples_are_rows(matrix: Matrix, samples: Samples | None) -> bool:
-    if samples is None or matrix.genes_in_rows:
-        return False
-    if isinstance(samples, pd.Categorical):
-        return len(samples) == len(matrix.rows) != len(matrix.columns)
-    # By shares, so that a few wrong IDs are reported for the axis that was meant.
-    return share_found(samples, matrix.rows.index) > share_found(samples, matrix.columns.index)
 
 
 def _annotated(obs: pd.DataFrame, samples: Samples | None) -> pd.DataFrame:

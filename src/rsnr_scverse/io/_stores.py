@@ -20,7 +20,8 @@ def read_h5ad(path: Path, options: Options, backed: bool) -> AnnData:
     try:
         with h5py.File(path, "r") as file:
             if "obs" not in file or "var" not in file:
-                raise ValueError(NOT_ANNDATA.format("an HDF5 file", "For Cell Ranger's, use scanpy.read_10x_h5."))
+                others = "For Cell Ranger's, use scanpy.read_10x_h5, and for a loom file scanpy.read_loom."
+                raise ValueError(NOT_ANNDATA.format("an HDF5 file", others))
             file.visititems(arrays.__setitem__)
             _check_size(arrays, options, backed)
         return ad.read_h5ad(path, backed="r" if backed else None)

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, takewhile
 from pathlib import Path
 
 from .._files import Options, open_text
@@ -94,16 +94,23 @@ def read_dataset(path: Path, options: Options) -> Matrix:
     )
 
 
-def read_platform(path: Path, options: Options) -> tuple[list[str], list[list[str]]]:
-    """Return the header and the rows of a platform's table."""
+def read_platforms(path: Path, options: Options) -> Iterator[tuple[list[str], list[list[str]]]]:
+    """Yield the header and the rows of each platform's table. The file of a whole series may have several."""
     with open_geo(path, options) as lines:
         _, kind, table = _first_table(lines)
         if kind != "platform":
             raise ValueError(f"It is a GEO SOFT file of a {kind}, not the annotation of a platform (GPL).")
-        header = tab_cells(next(table, "").rstrip())
-        # Submitters leave out the empty cells at the end of a row.
-        padded = (line.rstrip("\n") + "\t" * (len(header) - 1 - line.count("\t")) + "\n" for line in table)
-        return header, list(tab_grid(header, padded).rows())
+        yield _platform_table(table)
+        for line in takewhile(lambda line: not line.upper().startswith("^SAMPLE"), lines):
+            if TABLE_BEGIN.match(line):
+                yield _platform_table(table_lines(lines, kind))
+
+
+def _platform_table(lines: Iterator[str]) -> tuple[list[str], list[list[str]]]:
+    header = tab_cells(next(lines, "").rstrip())
+    # Submitters leave out the empty cells at the end of a row.
+    padded = (line.rstrip("\n") + "\t" * (len(header) - 1 - line.count("\t")) + "\n" for line in lines)
+    return header, list(tab_grid(header, padded).rows())
 
 
 def _first_table(lines: Iterator[str]) -> tuple[Entries, str, Iterator[str]]:

@@ -14,11 +14,11 @@ from .table import AnnotationTable, with_columns
 SYMBOL_NAME = re.compile(r"(gene|hgnc|mgi|official)?(gene)?symbols?|externalgenename")
 
 
-def join_genes(table: AnnotationTable, genes: pd.DataFrame) -> pd.DataFrame:
-    """Add the table's columns to the genes, with its symbols also under the name `symbol`."""
+def join_genes(tables: list[AnnotationTable], genes: pd.DataFrame) -> pd.DataFrame:
+    """Add the columns of the table that has most of the genes, with its symbols also under the name `symbol`."""
     ids = list(map(without_version, genes.index))
-    candidates = {name: list(map(without_version, cells)) for name, cells in table.id_candidates.items()}
-    table = replace(table, id_candidates=candidates)
+    table = max(map(_without_versions, tables), key=lambda table: table.best_column(ids)[1])
+    candidates = table.id_candidates
     column, n_found = table.best_column(ids)
     if not n_found:
         raise ValueError(
@@ -40,3 +40,8 @@ def join_genes(table: AnnotationTable, genes: pd.DataFrame) -> pd.DataFrame:
     if symbols and "symbol" not in symbols:
         added["symbol"] = added[symbols[0]].array
     return with_columns(genes, added)
+
+
+def _without_versions(table: AnnotationTable) -> AnnotationTable:
+    candidates = {name: list(map(without_version, cells)) for name, cells in table.id_candidates.items()}
+    return replace(table, id_candidates=candidates)

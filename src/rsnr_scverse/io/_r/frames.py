@@ -116,10 +116,12 @@ def frame_columns(frame: RValue, n_rows: int, depth: int = 0) -> Iterator[tuple[
             inner_names = dimnames(value, 1) or range(1, len(columns) + 1)
             for inner, column in zip(inner_names, columns, strict=True):
                 yield (f"{name}.{inner}" if len(columns) > 1 else name), column
-        elif (column := read_vector(value)) is not None and len(column) == n_rows:
-            yield name, column
-        else:
+        elif (column := read_vector(value)) is None:
             warn(f"The column {name!r} is left out: a {value.description} does not fit into a table.")
+        elif len(column) != n_rows:
+            warn(f"The column {name!r} is left out: it has {len(column):,} entries for {n_rows:,} rows.")
+        else:
+            yield name, column
 
 
 def read_vector(value: RValue) -> Any:

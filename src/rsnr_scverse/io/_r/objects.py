@@ -9,6 +9,7 @@ import pandas as pd
 from ..._checks import check_choice, listed
 from .._files import Options
 from .._matrix import Matrix, unique_names
+from .._tables.names import find_annotations, find_statistics
 from .containers import container_reader
 from .frames import count_rows, is_frame, is_matrix, is_numbers, numbered, read_frame, row_names
 from .parser import DAMAGE
@@ -96,6 +97,7 @@ def _choose_data(root: RValue, prefix: str) -> RValue:
             "object (version 3 or later), EList, DGEList, numeric matrix or data frame. Convert the data in R and "
             "save it with saveRDS."
         )
+    ranks = {name: rank for name, rank in ranks.items() if _count_numbers(objects[name][1])} or ranks
     best = min(ranks, key=ranks.__getitem__)
     size = _count_numbers(objects[best][1])
     rivals = [name for name in ranks if ranks[name] == ranks[best] or _count_numbers(objects[name][1]) > size]
@@ -105,9 +107,12 @@ def _choose_data(root: RValue, prefix: str) -> RValue:
 
 
 def _count_numbers(value: RValue) -> float:
-    """Count the cells of a matrix or the numbers of a data frame. A container with a class has no rival."""
+    """Count the cells of a matrix or the values of a data frame. A container with a class has no rival."""
     if is_frame(value):
-        return sum(column.numbers().size for _, column in value.items() if is_numbers(column))
+        names = [name for name, _ in value.items()]
+        describing = find_annotations(names) | find_statistics(names)
+        columns = [column for position, (_, column) in enumerate(value.items()) if position not in describing]
+        return sum(column.numbers().size for column in columns if is_numbers(column))
     if is_matrix(value):
         return float((value.attribute("dim") or value.attribute("Dim")).numbers().prod(dtype=float))
     return _count_numbers(value.member("counts")) if not value.classes and value.member("counts") else np.inf

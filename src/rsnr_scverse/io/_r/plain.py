@@ -9,14 +9,17 @@ from scipy import sparse
 
 from .._files import Options
 from .._matrix import Matrix, frame_of
-from .._tables.cells import NotANumberError, NumberStyle, id_texts, parse_numbers
+from .._tables.cells import NUMBER_LIKE, NotANumberError, NumberStyle, id_texts, parse_numbers
 from .._tables.columns import choose_values
 from .._tables.names import ID_NAME, find_annotations, find_statistics
 from .._tables.rows import arranged, without_label_rows
+from .._tables.table import is_text
 from .frames import count_rows, dimnames, frame_columns, numbered, read_matrix, row_names
 from .value import RValue
 
 Columns = list[tuple[str, Any]]
+
+FEWEST_VALUES = 10
 
 
 def read_plain_matrix(value: RValue, options: Options) -> Matrix:
@@ -51,15 +54,24 @@ def _from_columns(columns: Columns, ids: list[str], id_name: str, options: Optio
     text = {
         position
         for position, (name, column) in enumerate(columns)
-        # R's NA alone is logical.
-        if not (column.dtype.kind in "iuf" or (column.dtype.kind == "b" and pd.isna(column).all()))
-        or (position == 0 and not id_name and ID_NAME.fullmatch(name))
+        if not _holds_values(column, options) or (position == 0 and not id_name and ID_NAME.fullmatch(name))
     }
     chosen = choose_values([*names, id_name], range(len(names)), text, options)
     values = np.stack([_numbers(*columns[position], ids, options) for position in chosen.samples], axis=1)
     taken = chosen.left_out.union(chosen.samples)
     rows = frame_of([column for position, column in enumerate(columns) if position not in taken], ids)
     return arranged(Matrix(values, rows, frame_of([], chosen.samples.values())), id_name, chosen, options)
+
+
+def _holds_values(column: Any, options: Options) -> bool:
+    """Whether a column is numbers, or would be but for the words among them, for which R made it text."""
+    if column.dtype.kind in "iufb":
+        # R's NA alone is logical.
+        return column.dtype.kind != "b" or bool(pd.isna(column).all())
+    cells = list(filter(None, id_texts(column)))
+    numbers = [cell for cell in cells if NUMBER_LIKE.fullmatch(cell)]
+    # A few numbers among words are labels, such as the stages 1, 2 and 3b.
+    return len(set(numbers)) >= FEWEST_VALUES and len(numbers) < len(cells) and not is_text(cells, options)
 
 
 def _numbers(name: str, column: Any, ids: list[str], options: Options) -> np.ndarray:

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..._checks import listed
+from .._matrix import mostly_repeats
 from .cells import MISSING, NUMBER_LIKE
 from .names import ID_NAME, LABEL_NAME, is_named
 
@@ -82,8 +83,10 @@ def find_header(rows: list[list[str]]) -> tuple[int, list[str]]:
         if n_names < n_used - 1 and 2 * n_names <= n_used:
             continue
         doubtful = n_names < n_used or row[0].startswith("#") or len(row) != length
-        is_above_labels = n_names == n_used - 1 > 1 and is_named(below[0], LABEL_NAME) and len(set(below)) < len(below)
-        if doubtful and not is_above_labels and _is_header(below, body[-1]):
+        is_above_labels = is_named(below[0], LABEL_NAME) and len(set(below)) < len(below)
+        is_above_no_id = not row[0] and not below[0] and not mostly_repeats(row)
+        lacks_only_corner = n_names == n_used - 1 > 1 and (is_above_labels or is_above_no_id)
+        if doubtful and not lacks_only_corner and _is_header(below, body[-1]):
             continue
         lacks_corner = len(row) == length - 1 and any(cells[-1] for cells in body)
         return position, ["", *row] if lacks_corner else row

@@ -13,6 +13,8 @@ ID_NAME = re.compile(
 # The next patterns are compared with names in lower case, without punctuation.
 PUNCTUATION = re.compile(r"[\W_]")
 FEATURE_NAME = re.compile(rf"\D*({FEATURE}|target|detector)s?(id|name|group)?s?")
+# Not "symbol", which usually translates the IDs beside it
+GENE_ID_NAME = re.compile(rf"(?!.*symbol)({FEATURE_NAME.pattern}|id|rownames|ensgene)")
 SAMPLE_NAME = re.compile(r"(sample|patient|subject|donor|run|file|array|library)s?(id|name)?")
 LABEL_NAME = re.compile(r"(class)?label|class|group|condition|treatment|phenotype|target|outcome|batch|age|sex")
 MARK_NAME = re.compile(r"reverse|decoy|(potential)?contaminant|onlyidentifiedbysite")
@@ -23,7 +25,9 @@ DESCRIPTION_NAME = re.compile(
     r"|gene|probe|sample|index|gccontent|percentagegenegccontent|gweight|lod|missingfreq"
 )
 # These describe the rows too, unless they head several columns, as the classes Total and Treatment do.
-SINGLE_NAME = re.compile(rf"{LABEL_NAME.pattern}|mean|average|median|sum|total|patient|subject")
+SINGLE_NAME = re.compile(
+    rf"{LABEL_NAME.pattern}|mean|average|median|sum|total|sd|variance|row(mean|median|sum|sd|var)s?|patient|subject"
+)
 
 # A test's statistic may stand beside the name of its contrast, as in KO_vs_WT.padj.
 STATISTIC = re.compile(
@@ -33,7 +37,7 @@ STATISTIC = re.compile(
     r"|^(log[\W_]?cpm|unshrunk\.logfc|pct\.[12])$"
 )
 # These are also names of samples and genes, so they count only straight after another statistic.
-SHORT_STATISTIC = re.compile(r"[tBFz]|LR|[Ss]tat(istic)?|[Ss]cores?|SE|se|df|FC|CI\.[LR]")
+SHORT_STATISTIC = re.compile(r"(?i)[tBFz]|LR|stat(istic)?|scores?|SE|df|FC|CI[\W_][LR]")
 
 _MEASURE = (
     "(?:counts?|reads|numreads|[fr]pkm|tpm|cpm|intensity|lfq|maxlfq|ibaq|abundances?|quantity|signal|peptides|npx"

@@ -11,14 +11,16 @@ from .._matrix import Matrix, columns_of, frame_of, mostly_repeats
 from .cells import id_texts
 from .columns import ValueColumns
 from .long import widened
-from .names import ID_NAME, MARK_NAME, MEASURE_NAME, find_labels, is_named
+from .names import GENE_ID_NAME, ID_NAME, MARK_NAME, MEASURE_NAME, find_labels, is_named
 
 # Rows of HTSeq and STAR that count reads of no gene, Olink's limits, and the last row of a spreadsheet.
 SUMMARY_ROWS = (
     *("__no_feature", "__ambiguous", "__too_low_aQual", "__not_aligned", "__alignment_not_unique"),
     *("N_unmapped", "N_multimapping", "N_noFeature", "N_ambiguous", "LOD", "Missing Data freq."),
-    *("Total", "TOTAL", "total", "Grand Total"),
+    *("Total", "TOTAL", "total", "Grand Total", "Sum"),
 )
+# A table of genes has fewer rows than this, whereas a genome's Entrez IDs and an array's probe numbers run higher.
+ROW_NUMBER = r"\d{1,5}"
 
 
 def arranged(matrix: Matrix, id_name: str, chosen: ValueColumns, options: Options) -> Matrix:
@@ -39,7 +41,12 @@ def arranged(matrix: Matrix, id_name: str, chosen: ValueColumns, options: Option
 
 
 def _with_best_ids(rows: pd.DataFrame, id_name: str) -> pd.DataFrame:
-    """Where the first column only sorts the rows into kinds, take the IDs from one that tells them apart."""
+    """Where the first column only numbers the rows or sorts them into kinds, take the IDs from another."""
+    if not id_name and len(rows.columns) and rows.index.str.fullmatch(ROW_NUMBER).all():
+        # R and pandas write the rows' old numbers after sorting or filtering.
+        name = rows.columns[0]
+        if is_named(name, GENE_ID_NAME) and rows[name].is_unique and rows[name].notna().all():
+            return _with_ids_from(rows, name, "unnamed")
     is_id = not id_name or ID_NAME.fullmatch(id_name)
     is_kind = mostly_repeats(rows.index)
     if rows.index.is_unique or (is_id and not is_kind):
@@ -53,9 +60,12 @@ def _with_best_ids(rows: pd.DataFrame, id_name: str) -> pd.DataFrame:
     }
     if not candidates:
         return rows
-    best = max(candidates, key=candidates.__getitem__)
-    others = columns_of(rows.drop(columns=best))
-    return frame_of([(id_name, pd.Categorical(rows.index)), *others], id_texts(rows[best]))
+    return _with_ids_from(rows, max(candidates, key=candidates.__getitem__), id_name)
+
+
+def _with_ids_from(rows: pd.DataFrame, column: str, id_name: str) -> pd.DataFrame:
+    others = columns_of(rows.drop(columns=column))
+    return frame_of([(id_name, pd.Categorical(rows.index)), *others], id_texts(rows[column]))
 
 
 def without_label_rows(matrix: Matrix) -> Matrix:

@@ -17,6 +17,9 @@ from .names import FEATURE_NAME, ID_NAME, MEASURE_NAME, find_annotations, find_l
 from .rows import arranged
 from .values import read_values
 
+# Values may rise as 1, 2, 3 by chance, but not for longer than this.
+LONGEST_CHANCE_RUN = 10
+
 
 def read_table(grid: Grid, path: Path, options: Options) -> Matrix:
     """Read a table that follows no standard, with the IDs in its first column as a rule."""
@@ -28,7 +31,7 @@ def read_table(grid: Grid, path: Path, options: Options) -> Matrix:
     used = sorted(set(range(len(header))) - set(stray))
     if len(used) < 2:
         raise ValueError("It has only one column. Separate IDs and values by tabs, commas or semicolons.")
-    text = {position for position in used if _is_text(examples[position], options)}
+    text = {position for position in used if is_text(examples[position], options)}
     id_column = _id_column(header, examples, used, text | find_annotations(header), options)
     free = [position for position in used if position != id_column and (header[position] or position != used[0])]
     chosen = choose_values(header, free, text, options)
@@ -40,14 +43,20 @@ def read_table(grid: Grid, path: Path, options: Options) -> Matrix:
     for position, name in zip(stray, matrix.rows.columns[len(annotations) :], strict=True):
         _set_aside_stray_cells(matrix, name, position)
     style = NumberStyle(missing=options.missing)
+    # A header row's own name stands over the IDs, or else over another column of text.
+    titles = [next(filter(None, (row[position] for position in (id_column, *annotations))), "") for row in header_rows]
     labels = [
-        (row[id_column], annotation_column(row[id_column], [row[position] for position in numeric], style))
-        for row in header_rows
+        (title, annotation_column(title, [row[position] for position in numeric], style))
+        for title, row in zip(titles, header_rows, strict=True)
     ]
     matrix.columns = frame_of(labels, chosen.samples.values())
     matrix = arranged(matrix, header[id_column], chosen, options)
     # One header row may name the IDs below it, but several kinds of gene ID can only describe the columns.
-    naming = [row for row in (header, *header_rows) if is_named(row[id_column], FEATURE_NAME)]
+    naming = [
+        row
+        for row in (header, *header_rows)
+        if any(is_named(row[position], FEATURE_NAME) for position in (id_column, *annotations))
+    ]
     if len(naming) > 1 and sum(not mostly_repeats([row[position] for position in numeric]) for row in naming) > 1:
         return replace(matrix.transposed(), genes_in_rows=True)
     return matrix
@@ -86,7 +95,8 @@ def _with_header_rows(grid: Grid, options: Options) -> tuple[Grid, list[list[str
     return rest, [row for row in rows if row is not names]
 
 
-def _is_text(column: Sequence[str], options: Options) -> bool:
+def is_text(column: Sequence[str], options: Options) -> bool:
+    """Whether a column that begins with these cells is an annotation, not a sample with some bad cells."""
     if NUMBER_LIKE.fullmatch(column[0]) and NUMBER_LIKE.fullmatch(column[-1]):
         return False
     cells = [cell for cell in column if not is_missing(cell, options.missing)]
@@ -105,14 +115,16 @@ def _id_column(
 
     first, second = used[:2]
     name, cells = header[first], examples[first]
+    counts_rows = any(cells == tuple(map(str, range(start, start + len(cells)))) for start in (0, 1))
     if not name:
-        counts_rows = any(cells == tuple(map(str, range(start, start + len(cells)))) for start in (0, 1))
         names_rows = 2 * len(set(examples[second])) > len(cells) + 1
         return second if counts_rows and describes(second) and names_rows else first
     is_values = all(NUMBER_LIKE.fullmatch(cell) or is_missing(cell) for cell in cells)
     if describes(first) or ID_NAME.fullmatch(name) or not is_values:
         return first
     named = [position for position in used if ID_NAME.fullmatch(header[position]) and describes(position)]
+    if not named and counts_rows and len(cells) > LONGEST_CHANCE_RUN:
+        return first
     if not named:
         raise ValueError(
             f"Its first column, {name!r}, holds numbers ({listed(cells[:3])}) that may be values. "
