@@ -61,7 +61,8 @@ def test_equals_the_reference(name, monkeypatch, tmp_path):
 
 
 def test_sources_are_the_pinned_ones():
-    rows = [line.split("\t") for line in shared_path("origin/sources.tsv").read_text().splitlines()[1:]]
+    tables = [shared_path(f"origin/{name}.tsv").read_text() for name in ("sources", "study_sources")]
+    rows = [line.split("\t") for table in tables for line in table.splitlines()[1:]]
     pinned = {file: (url.split("/", 3)[3].removesuffix(f"/{file}"), sha256) for _, file, url, sha256 in rows}
     assert pinned == _download.SOURCES
 

@@ -1,4 +1,5 @@
 from ._all_bcrabl import all_bcrabl as all_bcrabl
+from ._hallmark import hallmark as hallmark
 from ._microarrays import colon as colon
 from ._microarrays import dlbcl as dlbcl
 from ._microarrays import leukemia as leukemia
@@ -7,3 +8,6 @@ from ._microarrays import tumorc as tumorc
 from ._simulate import simulate_robust_sam as simulate_robust_sam
 from ._simulate import simulate_rsnr as simulate_rsnr
 from ._simulate_outliers import contaminate as contaminate
+from ._studies import airway as airway
+from ._studies import bladder as bladder
+from ._studies import pig_airway as pig_airway

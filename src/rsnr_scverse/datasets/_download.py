@@ -1,4 +1,4 @@
-"""The published files of the benchmark data sets, fetched once and checked."""
+"""The published files of the data sets, fetched once and checked."""
 
 import hashlib
 import os
@@ -30,6 +30,30 @@ SOURCES = {
     "cns.arff": (
         "zhxiaokang/EFSIS/b5661e589a022bbe86fc8441059af8316b9a9e59/data/CNS",
         "fcb6be19a752c73e47dbb82e2b028dd83f9be0ca7c70dea1a2f86e43e4089586",
+    ),
+    "airway_rawcounts.csv": (
+        "bioconnector/workshops/68ff3e4868b0e5673a1c4399828a3e0adc72f8e4/data",
+        "504f3148e23e84061f3f28d109a37732ccc9f1f8e4833b00b105307f2f8eb326",
+    ),
+    "airway_metadata.csv": (
+        "bioconnector/workshops/68ff3e4868b0e5673a1c4399828a3e0adc72f8e4/data",
+        "05bd7e78a0ca5b2a2f60ec715296381ca19f31a8c5a51e70c9f60583fa9fcf97",
+    ),
+    "GSE89_eset.rda": (
+        "bioc/curatedBladderData/ed80627b214fbfc534e9c3f383189e3b9fb1486e/data",
+        "c4a674175bdbc20533d4ab32bce2bc2222b548f83b56c00d3263c5fc68cf805a",
+    ),
+    "PMID17099711.GPL8300_eset.rda": (
+        "bioc/curatedBladderData/ed80627b214fbfc534e9c3f383189e3b9fb1486e/data",
+        "56c0e9459e73f2fe2aa4857b54712bf947b60548368c883f8e6d72a3024eddf8",
+    ),
+    "small_airway.rda": (
+        "bioc/aggregateBioVar/76d82e68b2d5cb9871033e5980cbb2dd821b3314/data",
+        "abaa7caa61aa73ea13b979206dcafdd231be8670c42b24523d8de47d3fbd97c9",
+    ),
+    "h.all.v7.0.symbols.gmt": (
+        "broadinstitute/ssGSEA2.0/d2a9c1e7c0ad26f74a1dc5b3d515390d1111eb2e/db/msigdb",
+        "4803c09aae50bbd96d53fc681bd5545a4c89278993c15145dd7b7c994f893516",
     ),
 }
 
