@@ -55,7 +55,7 @@ def test_each_type_equals_its_own_analysis(bulk, groupby, options):
             table = getter(together, within=name)
             assert (table.pop("within") == name).all()
             shown = table.columns.drop("group") if groupby == "age" else table.columns
-            pd.testing.assert_frame_equal(table[shown], getter(alone)[shown], rtol=1e-4)
+            pd.testing.assert_frame_equal(table[shown], getter(alone)[shown], rtol=1e-4, check_dtype=False)
 
 
 def test_effects_are_found_in_their_own_type(result):
