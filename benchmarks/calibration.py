@@ -63,7 +63,7 @@ def simulated(name, methods, repeats, n_perms):
 
 
 def shuffled(path, methods, repeats, n_perms):
-    """The share varies widely from shuffle to shuffle, so many shuffles of few genes measure it best."""
+    """Shuffle often and take few genes, for the shares vary widely from shuffle to shuffle."""
     adata, rng, rows = ad.read_h5ad(path), np.random.default_rng(0), []
     for repeat in range(5 * repeats):
         part = adata[:, rng.choice(adata.n_vars, 300, replace=False)].copy()
@@ -77,7 +77,10 @@ def draw(table, path):
     import matplotlib.pyplot as plt
     from matplotlib.colors import TwoSlopeNorm
 
-    titles = {"under_0.05": "No effect: % of p-values under 0.05", "fdr": "With effects: % of discoveries that are false"}
+    titles = {
+        "under_0.05": "No effect: % of p-values under 0.05",
+        "fdr": "With effects: % of discoveries that are false",
+    }
     figure, axes = plt.subplots(1, 2, figsize=(12, 10), sharey=True, layout="constrained")
     for ax, (column, title) in zip(axes, titles.items(), strict=True):
         grid = 100 * table.pivot_table(column, "scenario", "method", sort=False, dropna=False)

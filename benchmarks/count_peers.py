@@ -50,7 +50,9 @@ def run_peer(peer, studies, others=()):
 
 
 def _samples(adata, others):
-    return pd.DataFrame({name: "x" + adata.obs[name].astype("category").cat.codes.astype(str) for name in [*others, "label"]})
+    return pd.DataFrame(
+        {name: "x" + adata.obs[name].astype("category").cat.codes.astype(str) for name in [*others, "label"]}
+    )
 
 
 def _pydeseq2(adata, formula):

@@ -81,7 +81,9 @@ def thinned(rng, pool, n, *, dirty=False, bad=None):
 
 
 def power_and_fdr(tables, studies):
-    found = [(t["pvals_adj"].to_numpy() < 0.05, a.var["true"].to_numpy()) for t, a in zip(tables, studies, strict=False)]
+    found = [
+        (t["pvals_adj"].to_numpy() < 0.05, a.var["true"].to_numpy()) for t, a in zip(tables, studies, strict=False)
+    ]
     power = np.mean([hits[true].mean() for hits, true in found])
     return f"{power:.3f} ({np.mean([hits[~true].sum() / max(hits.sum(), 1) for hits, true in found]):.3f})"
 
@@ -106,13 +108,15 @@ def thinning(data, peer_results, options):
 def proteins(data, peer_results, options):
     """Each amount of UPS1 against the next but one, three samples a side."""
     ups1 = ad.read_h5ad(data / "other/ups1_spikein.h5ad")
+    # The largest amounts shift all yeast proteins, which is refused unless the scale is stated.
+    as_they_are = {"counts": False, "scale": "log2"}
     ups1.var["true"], amounts, studies = ups1.var["spiked"], np.unique(ups1.obs["amol"]), []
     for low, high in zip(amounts, amounts[2:], strict=False):
         studies.append(ups1[ups1.obs["amol"].isin([low, high])].copy())
         studies[-1].obs["label"] = np.where(studies[-1].obs["amol"] == low, "a", "b")
         name = f"UPS1, {high:g} v {low:g} amol"
-        yield {"Data": name} | compared(studies[-1:], {"limma": None}, peer_results, counts=False)
-    yield {"Data": "Mean"} | compared(studies, {"limma": None}, peer_results, counts=False)
+        yield {"Data": name} | compared(studies[-1:], {"limma": None}, peer_results, **as_they_are)
+    yield {"Data": "Mean"} | compared(studies, {"limma": None}, peer_results, **as_they_are)
 
 
 def shallow(data, peer_results, options):
@@ -140,9 +144,12 @@ def main():
     rs.settings.progress = False
     warnings.simplefilter("ignore")
     for name in options.tables:
-        for index, row in enumerate(tables[name](options.data, Memory(options.cache, verbose=0).cache(run_peer), options)):
-            for line in [[], row, ["---"] * len(row)][: 3 * (index == 0)] + [row.values()]:
-                print(f"| {' | '.join(map(str, line))} |" if line else "", flush=True)
+        for index, row in enumerate(
+            tables[name](options.data, Memory(options.cache, verbose=0).cache(run_peer), options)
+        ):
+            if not index:
+                print(f"\n| {' | '.join(row)} |\n{'| --- ' * len(row)}|")
+            print(f"| {' | '.join(map(str, row.values()))} |", flush=True)
 
 
 if __name__ == "__main__":

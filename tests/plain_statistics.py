@@ -63,16 +63,3 @@ def core_interval(values):
 
 def within(values, interval):
     return (interval[0] <= values) & (values <= interval[1])
-
-
-def beta_fit(values, least_variance=0.0):
-    """Return the β-estimates and the outliers."""
-    mean, variance = np.median(values), (1.4826 * mad(values)) ** 2
-    for _ in range(2000):
-        weights = np.exp(-0.2 * (values - mean) ** 2 / (2 * max(variance, least_variance)))
-        before = mean, variance
-        mean = np.average(values, weights=weights)
-        variance = 1.2 * np.average((values - mean) ** 2, weights=weights)
-        if abs(mean - before[0]) < 1e-13 * variance**0.5 and abs(variance - before[1]) < 1e-13 * variance:
-            break
-    return mean, variance, weights < 0.2

@@ -16,7 +16,7 @@ from scipy import sparse
 
 import rsnr_scverse as rs
 from rsnr_scverse._blocks import open_genes, source, tiles
-from rsnr_scverse._ranking import rank, select_genes
+from rsnr_scverse._ranking import observe, select_genes
 
 VALUES = awkward_values(0, 45, 300)
 LABELS = np.array(["a", "b", "c"] * 15)
@@ -133,7 +133,7 @@ def test_an_interrupt_leaves_the_earlier_result(monkeypatch):
             signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
         released.wait()
 
-    monkeypatch.setattr(rank, "_observe_block", stuck)
+    monkeypatch.setattr(observe, "_observe_block", stuck)
     previous = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
         with pytest.raises(KeyboardInterrupt):
@@ -148,7 +148,7 @@ def test_an_interrupt_leaves_the_earlier_result(monkeypatch):
 def test_a_cluster_that_loses_a_worker(expected, monkeypatch):
     options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
     with LocalCluster(**options) as cluster, Client(cluster) as client:
-        victims, join = [next(iter(client.run(os.getpid).values()))], rank.join
+        victims, join = [next(iter(client.run(os.getpid).values()))], observe.join
 
         def kill_then_join(*arguments, **keywords):
             # The ranges of genes are on the workers now, and the permutations still need them.
@@ -156,7 +156,7 @@ def test_a_cluster_that_loses_a_worker(expected, monkeypatch):
                 os.kill(victims.pop(), signal.SIGKILL)
             return join(*arguments, **keywords)
 
-        monkeypatch.setattr(rank, "join", kill_then_join)
+        monkeypatch.setattr(observe, "join", kill_then_join)
         adata = ad.AnnData(chunked(VALUES), obs=labelled(VALUES, LABELS).obs, var=labelled(VALUES, LABELS).var)
         assert_same(results(adata), expected)
         assert not victims

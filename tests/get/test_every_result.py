@@ -73,7 +73,5 @@ def test_r_opens_every_kind(bulk, tmp_path):
         adata = analysed(bulk, kind, form)
         rs.io.write_rds(adata, tmp_path / f"{index:02}.rds")
         expected.append(np.nansum(adata.uns["rank_genes_robust"]["table"]["pvals"]))
-    code = (
-        "for (f in dir(pattern = 'rds')) cat(sum(na.omit(readRDS(f)$metadata$rank_genes_robust$table$pvals)), '')"
-    )
+    code = "for (f in dir(pattern = 'rds')) cat(sum(na.omit(readRDS(f)$metadata$rank_genes_robust$table$pvals)), '')"
     np.testing.assert_allclose(np.array(run_r(code, tmp_path).split(), float), expected, rtol=1e-5)

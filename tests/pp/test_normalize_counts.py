@@ -36,31 +36,26 @@ def test_values_are_log1p_of_scaled_counts():
     complete = counts[:, (counts > 0).all(axis=0)]
     factors = np.exp(np.median(np.log(complete / stats.gmean(complete)), axis=1))
     expected = np.log1p(counts / factors[:, None])
-    np.testing.assert_allclose(normalized(counts, thin_below=0).X, expected)
     adata = normalized(counts)
-    strong = counts.mean(axis=0) > 50
-    np.testing.assert_allclose(adata.X[:, strong], expected[:, strong])
+    np.testing.assert_allclose(adata.X, expected)
     np.testing.assert_array_equal(adata.layers["counts"], counts)
     assert adata.uns["expression_scale"]["scale"] == "log1p"
 
 
-def test_thinning_keeps_the_expected_value():
-    counts = simulate(np.repeat([1, 4], 20), log_mean=0)
-    weak = counts.mean(axis=0) < 5
-    thinned, plain = (np.expm1(normalized(counts, thin_below=limit).X[20:, weak]) for limit in (10, 0))
-    assert thinned.mean() == pytest.approx(plain.mean(), rel=0.02)
+def test_estimated_counts_are_taken_as_they_are():
+    counts = simulate([1, 2, 0.5, 3]) * 0.93
+    adata = normalized(counts)
+    np.testing.assert_allclose(np.expm1(adata.X) * adata.obs["size_factor"].to_numpy()[:, None], counts)
 
 
-def test_depth_alone_gives_no_discoveries():
-    counts = simulate(np.repeat([1, 4], 60), n_genes=1500, log_mean=1)
-
-    def discoveries(values):
-        values = values[:, values.std(axis=0) > 0]
-        pvals = stats.mannwhitneyu(values[:60], values[60:]).pvalue
-        return np.count_nonzero(stats.false_discovery_control(pvals) < 0.05)
-
-    assert discoveries(normalized(counts, thin_below=0).X) > 20
-    assert discoveries(normalized(counts).X) <= 1
+def test_counts_in_a_layer_leave_the_old_x_in_another():
+    counts = simulate([1, 2, 0.5, 3])
+    adata = ad.AnnData(np.sqrt(counts), layers={"reads": counts})
+    with pytest.raises(ValueError, match="name it as layer=: 'reads'"):
+        rs.pp.normalize_counts(ad.AnnData(np.log1p(counts), layers={"reads": counts}))
+    rs.pp.normalize_counts(adata, layer="reads")
+    np.testing.assert_array_equal(adata.X, normalized(counts).X)
+    np.testing.assert_array_equal(adata.layers["original"], np.sqrt(counts))
 
 
 def test_no_gene_counted_in_every_sample():

@@ -1,15 +1,13 @@
 import numpy as np
 import pytest
-from plain_statistics import awkward_values, beta_fit, classes_of, core_interval, mad, within
+from plain_statistics import awkward_values, classes_of, core_interval, mad, within
 from scipy import stats
 
 from rsnr_scverse._blocks.storage import as_block
 from rsnr_scverse._engines.sorted_runs import measures
-from rsnr_scverse._engines.sorted_runs.beta import fit_beta
 from rsnr_scverse._engines.sorted_runs.design import Design
 from rsnr_scverse._engines.sorted_runs.greedy import greedy_subset
 from rsnr_scverse._engines.sorted_runs.labellings import Labellings
-from rsnr_scverse._engines.sorted_runs.runs import deal
 from rsnr_scverse._engines.sorted_runs.sorting import sort_genes
 from rsnr_scverse._engines.sorted_runs.summary import MASKS, RANK_SUM, join, measure
 from rsnr_scverse._inference.fdr import benjamini_hochberg
@@ -26,7 +24,7 @@ def contrasts(seed):
     values = awkward_values(seed, n_samples)
     codes = np.array([rng.permutation(np.arange(n_samples) % (n_classes + left_out)) for left_out in (0, 1)])
     labellings = Labellings(codes.astype(np.uint16), n_classes, np.arange(n_classes))
-    summary = join([measure(sort_genes(as_block(values)), Design(labellings), NEEDS, None)], paired=False)
+    summary = join([measure(sort_genes(as_block(values)), Design(labellings), NEEDS)], paired=False)
     for index, (row, target) in enumerate(np.ndindex(2, n_classes)):
         used = codes[row] < n_classes
         yield values[used], codes[row, used] == target, summary.of_contrast(index), n_samples
@@ -92,37 +90,6 @@ def test_pos_and_greedy_subset_follow_their_definitions(seed):
             expected.append(np.lexsort([summary[measures.overlap_score], -masks.sum(axis=1)])[0])
             masks = masks & ~masks[expected[-1]]
         assert greedy_subset(summary[MASKS], summary[measures.overlap_score], n_samples).tolist() == expected
-
-
-def fit_columns(values, floor, exact=True):
-    """Fit each column as one class; the other class is a copy."""
-    labellings = Labellings(np.repeat([0, 1], len(values))[None].astype(np.uint16), 2, np.array([1]))
-    (runs,) = deal(sort_genes(as_block(np.vstack([values, values]))), labellings)
-    median, spread = (np.repeat(np.apply_along_axis(f, 0, values), 2) for f in (np.median, mad))
-    return [field[::2] for field in fit_beta(runs, median, spread, floor, exact=exact)]
-
-
-def test_beta_estimates_of_the_worked_example():
-    values = np.array([[-1.2, -0.5, 0.1, 0.4, 0.9, 1.3, -0.1, 0.6, -0.8, 12]]).T
-    mean, variance, *_, kept = fit_columns(values, np.zeros(1))
-    assert (mean[0], variance[0], kept[0]) == pytest.approx((0.085498, 0.648966, 9), abs=1e-6)
-
-
-@pytest.mark.parametrize("n", [6, 25, 200])
-def test_beta_estimates_equal_the_plain_iteration(n):
-    rng = np.random.default_rng(n)
-    values = np.hstack([rng.standard_t(2, (n, 150)), rng.lognormal(size=(n, 150))]) + 100
-    floor = rng.choice([0.3, 2], 300)
-    mean, variance, _, _, kept = fit_columns(values, floor)
-    rough_mean, rough_variance, *_ = fit_columns(values, floor, exact=False)
-    assert (kept < n).mean() > 0.1
-    for gene, column in enumerate(values.T):
-        *estimates, outliers = beta_fit(column, floor[gene])
-        assert kept[gene] == n - outliers.sum()
-        expected = estimates if outliers.any() else [column.mean(), column.var(ddof=1)]
-        assert [mean[gene], variance[gene]] == pytest.approx(expected, rel=1e-9)
-    assert np.median(np.abs(rough_mean - mean)[kept < n] / np.sqrt(variance / n)[kept < n]) < 0.02
-    assert np.median(np.abs(rough_variance / variance - 1)[kept < n]) < 0.02
 
 
 def test_adjustment_equals_scipy():

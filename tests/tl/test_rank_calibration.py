@@ -3,17 +3,23 @@
 import numpy as np
 import pandas as pd
 import pytest
+from calibration import with_effect
 from plain_statistics import labelled, ranked
+from scenarios import SCENARIOS, counts
 
 import rsnr_scverse as rs
 
+pytestmark = pytest.mark.reference
+ROBUST = ["robust_sam", "robust_t"]
 PERMUTED = ["robust_sam", "robust_t", "rsnr_mad", "rsnr_iqr", "rsnr_qn", "rsnr_sn", "pos", "sam", "snr"]
 
 
 def assert_calibrated(var, methods=PERMUTED, least=0.03):
     for method in methods:
-        pvals = var[f"{method}_pval"]
-        assert (0 if method == "pos" else least) <= (pvals < 0.05).mean() <= 0.06, method
+        pvals = var[f"{method}_pval"].dropna()
+        assert (pvals < 0.05).mean() <= 0.06, method
+        # Ties can leave a statistic without any value as rare as 5%, but not with all p-values at 1.
+        assert (pvals < 0.05).mean() >= least or ((method == "pos" or not least) and pvals.mean() < 0.85), method
         assert (pvals < 0.005).mean() <= 0.0075, method
 
 
@@ -44,18 +50,70 @@ def test_each_stratum_is_calibrated():
 def test_correlated_genes_are_calibrated_by_few_permutations():
     rng = np.random.default_rng(0)
     values = rng.normal(size=(40, 400)) + rng.normal(size=(40, 3)) @ rng.normal(size=(3, 400))
-    labels = np.repeat(["a", "b"], 20)
-    options = {"methods": "robust_sam", "n_perms": 2}
-    var = pd.concat([ranked(values, rng.permutation(labels), rng=seed, **options).var for seed in range(100)])
-    # Two permutations shared by all genes would give over 5% here.
-    assert (var["robust_sam_pval"] < 0.005).mean() < 0.015
+    labels, options = np.repeat(["a", "b"], 20), {"methods": ["robust_sam", "sam"], "n_perms": 2}
+    runs = [ranked(values, rng.permutation(labels), rng=seed, **options).var for seed in range(100)]
+    # Two permutations shared by all genes would put over 5% of the p-values under 0.005.
+    assert_calibrated(pd.concat(runs), ["robust_sam", "sam"], least=0.02)
 
 
-def test_a_wider_small_class_is_not_taken_for_an_effect():
-    values = np.random.default_rng(0).normal(size=(60, 10_000))
-    values[:10] *= 2
-    var = ranked(values, (10, 50), methods=["robust_sam", "robust_t"], n_perms=10).var
-    assert (var[["robust_sam_pval", "robust_t_pval"]] < 0.05).mean().max() < 0.07
+def outcome(name, methods=ROBUST, repeats=20, **options):
+    """Return each method's mean power, FDR, coverage of the intervals and ratio of effects."""
+    scenario, rows = SCENARIOS[name], []
+    for seed in range(repeats):
+        adata = scenario.make(np.random.default_rng(seed), scenario.effect)
+        settings = {"methods": methods, "n_perms": 15, "scale": "log2", "rng": seed} | scenario.options | options
+        rs.tl.rank_genes_robust(adata, "label", **settings)
+        for method in methods:
+            table = rs.get.ranking(adata, method=method).set_index("names").reindex(adata.var_names)
+            rows.append({"method": method} | with_effect(table, adata.var["truth"]))
+    return pd.DataFrame(rows).groupby("method").mean()
+
+
+def limma_power(name, repeats=20):
+    return outcome(name, ["robust_t"], repeats, robust=False, n_perms=0)["power"].item()
+
+
+def test_five_against_five_keeps_limmas_power_when_clean_and_its_own_when_dirty():
+    clean, dirty = outcome("5 v 5"), outcome("5 v 5, dirty")
+    assert clean["power"].min() >= 0.97 * limma_power("5 v 5")
+    assert dirty["power"].min() >= 0.65
+    for each in (clean, dirty):
+        assert each["fdr"].max() <= 0.065
+        assert each["coverage"].between(0.93, 0.97).all()
+
+
+def test_on_off_genes_cost_no_power():
+    assert (outcome("10 v 10, 2% on/off genes", repeats=5)["power"] > 0.9 * limma_power("10 v 10", 5)).all()
+
+
+@pytest.mark.parametrize(
+    ("name", "most"), [("5 v 20, twice the SD in the 5", 0.07), ("5 v 5, three times the SD in one", 0.09)]
+)
+def test_a_wider_class_is_not_taken_for_an_effect(name, most):
+    found = outcome(name)
+    assert found["fdr"].max() <= most
+    assert found["power"].min() > 0.45
+
+
+def test_a_subgroup_that_responds_is_found():
+    power = outcome("100 v 100, 15% of cases respond", [*ROBUST, "t_test"], 2)["power"]
+    assert power[ROBUST].min() >= 0.8 * power["t_test"] > 0.5
+
+
+@pytest.mark.parametrize(
+    "name", ["Batches (20, 0), (10, 10), (0, 20)", "15 v 15, age correlated with class", "4 pairs"]
+)
+def test_designs_give_unbiased_effects_and_limmas_power(name):
+    found = outcome(name, repeats=10)
+    assert found["effect_ratio"].between(0.95, 1.05).all()
+    assert found["fdr"].max() <= 0.065
+    assert found["power"].min() >= 0.95 * limma_power(name, 10)
+
+
+def test_depth_alone_gives_no_discoveries_by_any_method():
+    adata, methods = counts(np.random.default_rng(0), 0, 20, 5), [*PERMUTED, "t_test", "wilcoxon"]
+    rs.tl.rank_genes_robust(adata, "label", methods=methods, n_perms=30)
+    assert (adata.var[[f"{method}_padj" for method in methods]] < 0.05).sum().max() <= 1
 
 
 def with_effects(rng, n, effect):
@@ -67,21 +125,6 @@ def with_effects(rng, n, effect):
 def power_and_fdr(results, method):
     found = np.array([adata.var[f"{method}_padj"] < 0.05 for adata in results])
     return found[:, :100].mean(), (found[:, 100:].sum(axis=1) / np.maximum(found.sum(axis=1), 1)).mean()
-
-
-@pytest.mark.parametrize(("n", "effect", "dirty", "gain"), [(5, 3, False, 0.85), (5, 3, True, 1.1), (10, 2, True, 1.4)])
-def test_robust_methods_keep_their_power_under_outliers(n, effect, dirty, gain):
-    rng, results = np.random.default_rng(0), []
-    for _ in range(20):
-        values = with_effects(rng, n, effect)
-        hit = rng.choice(2000, 700 * dirty, replace=False)
-        values[rng.integers(2 * n, size=len(hit)), hit] = values.max() + rng.uniform(10, 30, len(hit))
-        values *= rng.lognormal(0, 0.5, 2000)
-        results.append(ranked(values, (n, n), methods=["robust_sam", "robust_t", "sam"], n_perms=30))
-    for method in ("robust_sam", "robust_t"):
-        power, fdr = power_and_fdr(results, method)
-        assert power >= gain * power_and_fdr(results, "sam")[0]
-        assert fdr <= 0.065
 
 
 def test_three_against_three_finds_large_effects():

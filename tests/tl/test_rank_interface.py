@@ -39,7 +39,8 @@ def test_swapping_the_classes_only_flips_the_signs(design):
     for each in (adata, swapped):
         rank(each, methods=ALL_METHODS, scale="log2", **design)
     pd.testing.assert_frame_equal(everything(adata, group="a"), everything(swapped))
-    assert everything(adata)["signed_scores"].notna().all()
+    table = everything(adata)
+    assert table["signed_scores"].notna().equals(table["status"].str.contains("tested|only"))
     np.testing.assert_allclose(swapped.var["rsnr_mad_score"], -adata.var["rsnr_mad_score"])
 
 
@@ -49,6 +50,7 @@ def test_the_unit_of_measurement_changes_nothing(unit):
     tables = [
         everything(ranked(v, (6, 9), methods=ALL_METHODS, n_perms=20, scale="linear")) for v in (values, values * unit)
     ]
+    tables[1][["effect", "se", "ci_low", "ci_high", "mean_group", "mean_reference"]] /= unit
     pd.testing.assert_frame_equal(*tables, rtol=1e-5)
 
 
@@ -61,14 +63,15 @@ def test_a_method_does_not_depend_on_the_others():
 
 def test_one_against_the_rest_equals_two_classes():
     values = awkward_values(3, 30)
-    many = ranked(values, (9, 10, 11), methods=ALL_METHODS, n_perms=0)
+    many = ranked(values, (9, 10, 11), methods=ALL_METHODS, n_perms=0, rankby_abs=True)
     for group in "abc":
         two = ranked(values, (many.obs["label"] == group).to_numpy(), methods=ALL_METHODS, n_perms=0)
         columns = ["names", "scores", "logfoldchanges", "pvals", "rank"]
         pd.testing.assert_frame_equal(everything(many, group=group)[columns], everything(two)[columns])
-    best = rs.get.ranking(many).sort_values("rank", kind="stable").drop_duplicates("names").set_index("names")
-    assert many.var["robust_sam_group"].tolist() == best["group"][many.var_names].tolist()
-    assert many.var["robust_sam_score"].tolist() == best["scores"][many.var_names].tolist()
+    shown = rs.get.ranking(many).set_index(["names", "group"])["scores"]
+    var = many.var.dropna(subset="robust_sam_group")
+    assert len(var) > 100
+    assert var["robust_sam_score"].tolist() == shown[list(var["robust_sam_group"].items())].tolist()
 
 
 def test_a_named_reference_leaves_out_the_other_classes():
@@ -173,7 +176,6 @@ def spoil(how):
         (None, {"groupby": "lone"}, ValueError, "too small.*'q'"),
         (None, {"batch_key": "batch"}, ValueError, "wholly confounded"),
         (None, {"paired_by": "twice"}, ValueError, "several samples of one class"),
-        (None, {"groupby": "twice", "paired_by": "batch"}, ValueError, "compares two classes"),
         (None, {"mask_var": np.ones(3, bool)}, ValueError, "60 booleans"),
         (None, {"n_perms": 10**7}, ValueError, "between 0 and 100,000"),
         (None, {"n_jobs": 0}, ValueError, "n_jobs"),
@@ -196,10 +198,11 @@ def test_bad_input_is_named_and_changes_nothing(how, options, error, message):
 
 @pytest.mark.parametrize("shape", [(4, 1), (4, 3), (7, 600)])
 @pytest.mark.parametrize("value", [0.0, 2.5, np.nan])
-def test_data_without_information_is_ordinary(shape, value):
-    table = everything(ranked(np.full(shape, value), (2, shape[0] - 2), methods=ALL_METHODS[:-2]))
-    assert (table["signed_scores"] == 0).all()
-    assert (table["pvals_adj"] == 1).all()
+def test_data_without_information_is_not_tested(shape, value):
+    with pytest.warns(UserWarning, match="No gene could be tested"):
+        table = everything(ranked(np.full(shape, value), (2, shape[0] - 2), methods=ALL_METHODS))
+    assert table[["signed_scores", "pvals", "pvals_adj", "rank"]].isna().all(axis=None)
+    assert set(table["status"]) == {"too few values" if np.isnan(value) else "constant"}
 
 
 @pytest.mark.filterwarnings("ignore::zarr.errors.UnstableSpecificationWarning", "ignore:.*zarr.*")

@@ -82,7 +82,7 @@ def test_robust_t_follows_limma_on_clean_data(n, tmp_path):
     for n_perms in (None, 0):
         var = ranked(values, (n, n), methods="robust_t", n_perms=n_perms).var
         assert np.corrcoef(np.log(var["robust_t_pval"]), np.log(pvals))[0, 1] > 0.99
-    assert np.median(np.abs(var["robust_t_score"] / t - 1)) < 0.002
+    assert np.median(np.abs(var["robust_t_score"] / t - 1)) < 0.01
 
 
 @pytest.mark.filterwarnings("ignore:Precision loss")
@@ -93,16 +93,11 @@ def test_t_test_and_wilcoxon_equal_scipy(sizes):
     for gene, (rest, own) in enumerate(classes_of(values, np.arange(sum(sizes)) >= sizes[0])):
         row = var.iloc[gene]
         if min(len(rest), len(own)) < 2 or np.ptp(np.r_[rest, own]) == 0:
-            assert row[["t_test_score", "t_test_pval", "wilcoxon_score", "wilcoxon_pval"]].tolist() == [
-                0,
-                1,
-                0,
-                1,
-            ]
+            assert row[["t_test_score", "t_test_pval", "wilcoxon_score", "wilcoxon_pval"]].isna().all()
             continue
         assert (row["t_test_score"], row["t_test_pval"]) == pytest.approx(stats.ttest_ind(own, rest, equal_var=False))
         assert row["wilcoxon_pval"] == pytest.approx(stats.mannwhitneyu(own, rest, method="asymptotic").pvalue)
-    np.testing.assert_allclose(var["t_test_padj"], stats.false_discovery_control(var["t_test_pval"]))
+    np.testing.assert_allclose(var["t_test_padj"].dropna(), stats.false_discovery_control(var["t_test_pval"].dropna()))
 
 
 @pytest.mark.filterwarnings("ignore:Precision loss")

@@ -50,14 +50,13 @@ class Analysis:
     ) -> Iterator[tuple[np.ndarray, sparse.csc_array]]:
         """Yield such values without an effect, with their places among genes × draws. `effects` are taken out first."""
         setup, places = self.setups[contrast], np.arange(len(seeds) * n_draws).reshape(-1, n_draws)
-        genes, tested = Genes(block, setup), setup.model.columns[-1, setup.model.cell]
+        genes = Genes(block, setup)
         for shuffle, moved in enumerate(genes.shuffled_sparse(setup, seeds, n_draws)):
             yield places[genes.sparse, shuffle], moved.sorted_indices()
         for some, raw in genes.dense(n_draws):
             enough, data = setup.prepare(raw)
             if enough.any():
                 some = some[enough]
-                data = data._replace(values=data.values - np.outer(effects[some], tested))
                 # Class weights would break the ties, which these methods are sensitive to.
-                null = shuffled(setup, data, np.ones(2), seeds[some], n_draws)
+                null = shuffled(setup, data, effects[some], np.ones(2), seeds[some], n_draws)
                 yield places[some].ravel(), as_block(setup.adjust(null).T)

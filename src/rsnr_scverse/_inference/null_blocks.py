@@ -30,13 +30,15 @@ class NullBlocks:
     """For each contrast and method."""
     n_draws: int
     effects: np.ndarray
-    """Contrasts × genes: what is taken out of plainly separated genes."""
+    """Contrasts × genes: what is taken out first, so that true effects do not fill the null's tail."""
 
     def of_fits(self, priors: list[Prior], seeds: np.ndarray, block: sparse.csc_array, first: int) -> Strengths:
         """Shuffle the residuals, and fit the linear model again, with its search for outliers."""
         setups, strengths = self.analysis.setups, self._room(block)
-        seeds = seeds[first : first + block.shape[1]]
-        fits = fit_shuffled(setups, Genes(block, setups[0]), seeds, self.n_draws, beta_tolerance=ROUGH)
+        own = slice(first, first + block.shape[1])
+        fits = fit_shuffled(
+            setups, Genes(block, setups[0]), self.effects[:, own], seeds[own], self.n_draws, beta_tolerance=ROUGH
+        )
         for contrast, (fit, prior) in enumerate(zip(fits, priors, strict=True)):
             rows = np.flatnonzero(fit.has_enough_values)
             self._enter(strengths, rows, contrast, Moderated(fit.take(rows), prior, joint=False))

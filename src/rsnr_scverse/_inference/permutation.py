@@ -11,6 +11,8 @@ from .._engines.analysis import Analysis
 from .._engines.linear.prior import Moderated
 from .._engines.sorted_runs.design import Design
 from .._engines.sorted_runs.labellings import Labellings, permute
+from .distributions import two_sided
+from .fdr import benjamini_hochberg
 from .null import PooledNull
 from .null_blocks import NullBlocks, Strengths
 from .statistic import Constants, Statistic
@@ -68,7 +70,8 @@ class PermutationTest:
         tested: dict[str, Tested] = {}
         for (prepare, n_draws, recentres), together in passes.items():
             constants = [{name: each.constants[name] for name in together} for each in self.observed]
-            blocks = NullBlocks(self.analysis, together, list(constants), n_draws, self._large_effects() * recentres)
+            effects = self._clear_effects(significant=prepare == self._refit) * recentres
+            blocks = NullBlocks(self.analysis, together, list(constants), n_draws, effects)
             tested |= self._count(together, *prepare(blocks))
         return tested
 
@@ -89,7 +92,7 @@ class PermutationTest:
         work = (int(self.non_zero[self._in_any].sum()) + _GENE_COST * n_genes) * statistic.cost
         n_shuffles = int(np.clip(min(_SHUFFLED_GENES // n_genes, _SHUFFLED_VALUES // work), 1, n_perms or _MOST_PERMS))
         if statistic.is_linear:
-            return self._refit, n_shuffles, False
+            return self._refit, n_shuffles, True
         # Moving labels among missing values would even out the classes' sizes, and narrow the null.
         complete = all((each.moderated.fit.present.sum(axis=1) == self.source.shape[0]).all() for each in self.observed)
         assert self.analysis.design is not None
@@ -101,13 +104,16 @@ class PermutationTest:
             )
         return self._shuffle, n_shuffles, statistic.recentres
 
-    def _large_effects(self) -> np.ndarray:
-        """Return the effects of plainly separated genes. Taking out all would narrow the null of skewed data."""
+    def _clear_effects(self, *, significant: bool) -> np.ndarray:
+        """Return the effects of significant, or of plainly separated, genes. Taking out all would narrow the null."""
         effects = np.zeros((len(self.observed), self.source.shape[1]))
         for row, each in zip(effects, self.observed, strict=True):
             fit = each.moderated.fit
-            separated = fit.signal**2 * (1 / np.maximum(fit.present, 1)).sum(axis=1) > _SEPARATION**2 * fit.variance
-            row[each.tested] = fit.effect * separated
+            if significant:
+                clear = benjamini_hochberg(two_sided(each.moderated.t, each.moderated.df)) < 0.05
+            else:
+                clear = fit.signal**2 * (1 / np.maximum(fit.present, 1)).sum(axis=1) > _SEPARATION**2 * fit.variance
+            row[each.tested] = fit.effect * clear
         return effects
 
     def _seeds(self) -> np.ndarray:

@@ -92,9 +92,9 @@ def fit_block(
 
 
 def fit_shuffled(
-    setups: list[Setup], genes: Genes, seeds: np.ndarray, n_draws: int, *, beta_tolerance: float
+    setups: list[Setup], genes: Genes, effects: np.ndarray, seeds: np.ndarray, n_draws: int, *, beta_tolerance: float
 ) -> list[Fit]:
-    """Fit each contrast to data without an effect, in `n_draws` rows for each gene."""
+    """Fit each contrast to data without an effect, in `n_draws` rows for each gene. `effects` go first."""
     rows = np.arange(len(seeds) * n_draws).reshape(-1, n_draws)
     fits = [Fit.empty(rows.size, setup.model.n_classes) for setup in setups]
     for shuffle, block in enumerate(genes.shuffled_sparse(setups[0], seeds, n_draws)):
@@ -102,16 +102,21 @@ def fit_shuffled(
         for setup, fit in zip(setups, fits, strict=True):
             _insert(fit, rows[genes.sparse, shuffle], fit_sums(setup.model, sums))
     for some, raw in genes.dense(n_draws):
-        for setup, fit in zip(setups, fits, strict=True):
+        for setup, fit, own_effects in zip(setups, fits, effects, strict=True):
             enough, data = setup.prepare(raw)
-            null = shuffled(setup, data, setup.rule.class_weights, seeds[some[enough]], n_draws)
+            null = shuffled(
+                setup, data, own_effects[some[enough]], setup.rule.class_weights, seeds[some[enough]], n_draws
+            )
             _insert(fit, rows[some[enough]].ravel(), setup.fit(null, beta_tolerance=beta_tolerance)[0])
     return fits
 
 
-def shuffled(setup: Setup, data: Values, class_weights: np.ndarray, seeds: np.ndarray, n_draws: int) -> Values:
+def shuffled(
+    setup: Setup, data: Values, effects: np.ndarray, class_weights: np.ndarray, seeds: np.ndarray, n_draws: int
+) -> Values:
     """Shuffle the residuals of a fit that the outliers have no part in. The outliers move with the others."""
     outliers = setup.fit(data, details=True)[1].outliers
+    data = data._replace(values=data.values - np.outer(effects, setup.model.columns[-1, setup.model.cell]))
     return shuffle_residuals(setup.model, data, class_weights, outliers, seeds, n_draws)
 
 

@@ -115,9 +115,9 @@ def _fit_values(
         origin = load(gene, model, data.values[row], precision, rule.class_weights if judged else equal_weights)
         squares, df = refit(model, solution, gene, n_columns)
         fit.varies[row] = squares > 0 or abs(_signal(model, solution)[0]) > 1e-12 * _largest(gene.values)
-        n_outliers = 0
+        n_outliers, has_subgroup = 0, False
         if judged:
-            squares, df, n_outliers = remove_outliers(model, solution, gene, squares, df, rule)
+            squares, df, n_outliers, has_subgroup = remove_outliers(model, solution, gene, squares, df, rule)
         by_cell[:] = 0
         total = 0.0
         for i in range(len(gene.values)):
@@ -132,7 +132,8 @@ def _fit_values(
                 found.outliers[row, i] = 1 if gene.residual[i] > 0 else -1
         for i in range(found.fitted.shape[1]):
             found.fitted[row, i] = solution.fitted[model.cell[i]] + origin
-        if n_outliers and beta_tolerance and squares:
+        # The β-weights would take a subgroup for outliers.
+        if n_outliers and beta_tolerance and squares and not has_subgroup:
             shrunk = (squares + rule.prior_variance * rule.prior_df) / (df + rule.prior_df)
             _weigh_down(model, solution, gene, shrunk, n_kept, beta_tolerance, fit, row)
 

@@ -43,10 +43,10 @@ def _squared_t(z: float, df: float) -> float:
 @lean_kernel
 def remove_outliers(
     model: Model, solution: Solution, gene: Gene, squares: float, df: int, rule: Rule
-) -> tuple[float, int, int]:
+) -> tuple[float, int, int, bool]:
     """Give a fitted gene's outliers no weight, and list them in `gene.aside`.
 
-    Returns the new sum of squares, its degrees of freedom, and the number of outliers.
+    Returns the new sum of squares, its degrees of freedom, the number of outliers, and whether a subgroup was kept.
     """
     n_aside, most, prior_df, prior_squares = signed(0), df // 3, rule.prior_df, rule.prior_variance * rule.prior_df
     while n_aside < most and squares > 0:
@@ -61,20 +61,25 @@ def remove_outliers(
             core, n_core = core + deviance * (deviance < bound), n_core + (judged & (deviance < bound))
         # Several outliers hide each other in the variance of the others, but not in that of the core.
         others = min(squares - largest, (df - 1) * core / max(n_core, 1.0) / _CORE_VARIANCE)
-        limit = _squared_t(rule.deviates[0], df - 1 + prior_df) * (max(others, 0.0) + prior_squares) / (df - 1 + prior_df)
+        limit = (
+            _squared_t(rule.deviates[0], df - 1 + prior_df) * (max(others, 0.0) + prior_squares) / (df - 1 + prior_df)
+        )
         if largest <= limit:
             break
         before, n_aside = n_aside, _set_aside(model, solution, gene, largest, limit, n_aside, most)
         if n_aside == before:
             break
         squares, df = refit(model, solution, gene, len(model.columns))
+    has_subgroup = False
     while n_aside:
         variance = (squares + prior_squares) / (df + prior_df)
-        before, n_aside = n_aside, _take_back(model, solution, gene, rule.deviates, variance, df + prior_df, n_aside)
+        before = n_aside
+        n_aside, found = _take_back(model, solution, gene, rule.deviates, variance, df + prior_df, n_aside)
+        has_subgroup |= found
         if n_aside == before:
             break
         squares, df = refit(model, solution, gene, len(model.columns))
-    return squares, df, n_aside
+    return squares, df, n_aside, has_subgroup
 
 
 @lean_kernel
@@ -108,7 +113,9 @@ def _set_aside(
 
 
 @lean_kernel
-def _take_back(model: Model, solution: Solution, gene: Gene, deviates: np.ndarray, variance: float, df: float, n_aside: int) -> int:
+def _take_back(
+    model: Model, solution: Solution, gene: Gene, deviates: np.ndarray, variance: float, df: float, n_aside: int
+) -> tuple[int, bool]:
     """Restore the values that are not far enough out, that fit another class, or that form a subgroup."""
     level, size, n_high, n_low = gene.by_class[0], gene.by_class[1], gene.by_class[2], gene.by_class[3]
     gene.by_class[:] = 0
@@ -131,13 +138,13 @@ def _take_back(model: Model, solution: Solution, gene: Gene, deviates: np.ndarra
             gene.weight[i] = gene.precision[i]
         if deviance > _squared_t(deviates[0], df) * variance:
             (n_high if gene.residual[i] > 0 else n_low)[own] += 1
-    n_left = 0
+    n_left, has_subgroup = 0, False
     for i in gene.aside[:n_aside]:
         if _is_subgroup(n_high if gene.residual[i] > 0 else n_low, size, model.cell_class[model.cell[i]]):
-            gene.weight[i] = gene.precision[i]
+            gene.weight[i], has_subgroup = gene.precision[i], True
         gene.aside[n_left] = i
         n_left += gene.weight[i] == 0
-    return n_left
+    return n_left, has_subgroup
 
 
 @inline_kernel

@@ -63,7 +63,12 @@ def pilot_genes(n_samples: int, n_genes: int, *, counts: bool, robust: bool) -> 
 
 def learn_setup(model: Model, pilot: np.ndarray, size_factors: np.ndarray | None, *, robust: bool) -> Setup:
     """Learn the counts' trend, the classes' variances and the outlier rule's prior, from genes × samples."""
-    setup = Setup(model, robust, None if size_factors is None else Counts(size_factors), Rule(np.ones(model.n_classes), deviates_for(0)))
+    setup = Setup(
+        model,
+        robust,
+        None if size_factors is None else Counts(size_factors),
+        Rule(np.ones(model.n_classes), deviates_for(0)),
+    )
     if setup.counts is not None:
         enough, data = setup.prepare(pilot)
         fit = setup._without_weights(data)[0]
@@ -77,5 +82,7 @@ def learn_setup(model: Model, pilot: np.ndarray, size_factors: np.ndarray | None
         variances = relative_class_variances(fit)
         # The prior is that of the variances under the new weights.
         reweighted = fit._replace(variance=fit.class_squares @ (1 / variances) / fit.df)
-        setup = replace(setup, rule=Rule(setup.rule.class_weights / variances, deviates, *fit_variance_prior(reweighted)))
+        setup = replace(
+            setup, rule=Rule(setup.rule.class_weights / variances, deviates, *fit_variance_prior(reweighted))
+        )
     return setup

@@ -16,8 +16,7 @@ def shuffle_residuals(
 ) -> Values:
     """Return `n_draws` rows for each gene, after Freedman and Lane (1983).
 
-    The residuals of the model without the tested term are standardised by their weights, moved, and scaled to
-    the variance that the full model left, so that a true effect does not widen the null.
+    The residuals of the model without the tested term are standardised by their weights, and moved.
     """
     batches = model.batches
     shuffled = np.empty((len(data.values) * n_draws, len(batches)))
@@ -59,21 +58,15 @@ def _shuffle(
                 same = n_present > 0 and batches[members[n_present - 1]] == batches[i]
                 members[n_present], batch_first[n_present] = i, batch_first[n_present - 1] if same else n_present
                 n_present += 1
-        squares, df = refit(model, solution, gene, len(model.columns))
         refit(model, solution, gene, n_other_columns)
         for i in members[:n_present]:
             spread[i] = 1 / np.sqrt(gene.precision[i])
             standardised[i] = gene.residual[i] / spread[i]
         for out in range(row * n_draws, (row + 1) * n_draws):
             _rearrange(members[:n_present], batch_first, tested, seeds[row : row + 1], sources)
+            shuffled[out] = np.nan
             for place in range(n_present):
-                i, source = members[place], sources[place]
-                gene.values[i] = standardised[source] * spread[i]
-                gene.weight[i] = gene.precision[i] * (outliers[row, source] == 0)
-            null_squares, null_df = refit(model, solution, gene, n_other_columns)
-            scale = np.sqrt(squares / df * null_df / null_squares) if squares * null_squares * df > 0 else 1.0
-            for i in range(len(batches)):
-                shuffled[out, i] = scale * gene.residual[i] if gene.precision[i] > 0 else np.nan
+                shuffled[out, members[place]] = standardised[sources[place]] * spread[members[place]]
 
 
 @inline_kernel
