@@ -33,7 +33,7 @@ def plain_robust_sam(values, second, outliers):
             v = 1.2 * np.average((x - means[second * 1]) ** 2, weights=weights)
         effect[gene], variance[gene] = means[1] - means[0], v * n / df[gene]
     spread, shrunk = np.sqrt(variance), np.sqrt((prior_squares + df * variance) / (prior_df + df))
-    slope, level = np.polyfit(spread, shrunk, 1, w=1 / shrunk)
+    slope, level = np.polyfit(spread, shrunk, 1, w=shrunk**-0.5)
     return effect / np.sqrt(unscaled) / (spread + level / slope)
 
 
@@ -45,7 +45,7 @@ def test_robust_sam_equals_its_definition():
     values = np.vstack([half, -half + 2 * rng.normal(size=600)]) * rng.lognormal(0, 0.5, 600) + 8
     outliers, second = np.abs(np.vstack([half, half])) > 1, np.arange(20) >= 10
     adata = ranked(values, (10, 10), methods="robust_sam")
-    assert rs.get.outliers(adata, by="sample")["n_outliers"][adata.obs_names].tolist() == outliers.sum(axis=1).tolist()
+    assert rs.get.outliers(adata, by="sample").set_index("sample")["n_outliers"][adata.obs_names].tolist() == outliers.sum(axis=1).tolist()
     np.testing.assert_allclose(adata.var["robust_sam_score"], plain_robust_sam(values, second, outliers), rtol=1e-3)
 
 
@@ -56,14 +56,14 @@ def test_scattered_outliers_go_but_a_subgroup_and_values_of_the_other_class_stay
     values[100:, 2] += 5
     values[0, 2] += 5
     adata = ranked(values, (100, 100), methods=["robust_sam", "robust_t"], n_perms=20)
-    assert rs.get.outliers(adata, by="gene")["n_outliers"][["g0", "g1", "g2"]].tolist() == [0, 4, 0]
+    assert rs.get.outliers(adata, by="gene").set_index("names")["n_outliers"][["g0", "g1", "g2"]].tolist() == [0, 4, 0]
     assert (adata.var[["robust_sam_padj", "robust_t_padj"]].iloc[[0, 2]] < 0.05).all(axis=None)
 
 
 def test_a_swapped_label_is_named():
     adata = two_classes(np.random.default_rng(0), 2, (10, 10), swap=True)
     rs.tl.rank_genes_robust(adata, "label", methods="robust_sam", n_perms=20, scale="log2")
-    assert rs.get.outliers(adata, by="sample")["suspect"][adata.obs_names].tolist() == [True] + [False] * 19
+    assert rs.get.outliers(adata, by="sample").query("suspect != ''")["sample"].tolist() == ["0"]
 
 
 @pytest.mark.parametrize("method", ["robust_sam", "robust_t", "rsnr_mad", "t_test"])

@@ -16,11 +16,12 @@ def _choose_s0(spread: np.ndarray, shrunk: np.ndarray) -> float:
 
     Under the variance prior that is known without binning genes: `spread + s0` must be proportional to `shrunk`.
     """
-    known = shrunk > 0
-    columns = np.column_stack([spread[known], np.ones(known.sum())]) / shrunk[known, None]
     if not (largest := spread.max()):
         return 0.0
-    slope, level = np.linalg.lstsq(columns / [largest, 1], np.ones(len(columns)))[0]
+    own, wanted = spread[shrunk > 0] / largest, shrunk[shrunk > 0] / largest
+    # Between absolute and relative errors: the first would neglect narrow genes, the second flatter wide ones.
+    roots = np.sqrt(wanted)
+    slope, level = np.linalg.lstsq(np.column_stack([own / roots, 1 / roots]), roots)[0]
     return float(largest * max(level, 0) / slope if slope > level else largest)
 
 
