@@ -107,6 +107,11 @@ def recipes(folder):
         "normal scores": cohort.normal_scores,
         "z-scores": lambda values: np.nan_to_num(stats.zscore(values, nan_policy="omit")),
     }
+    limits = {
+        "marker sum if shifted or out of order": {},
+        "marker sum if shifted": {"agreement": np.array([0, np.inf])},
+        "classifier only": {"agreement": np.array([0, np.inf]), "sample_shift": np.inf},
+    }
     together, alone = [], []
     for task, known, new in pairs_of(folder):
         panel, options = known.uns["panel"], {"layer": None, "use_raw": False, "scale": "auto", "n_jobs": 1}
@@ -118,8 +123,8 @@ def recipes(folder):
             fits = cohort.score_cohort(means - means.mean(axis=0), scores, rounds=rounds, prior_samples=prior)
             together[-1][f"{form}, {rounds} rounds, prior of {prior}"] = balanced_error(new, fits.argmax(axis=1))
         alone.append({"task": task})
-        for name, limit in (("marker sum if shifted", panel["profile"]["sample_shift"]), ("classifier only", np.inf)):
-            changed = ad.AnnData(uns={"panel": {**panel, "profile": {**panel["profile"], "sample_shift": limit}}})
+        for name, limit in limits.items():
+            changed = ad.AnnData(uns={"panel": {**panel, "profile": {**panel["profile"], **limit}}})
             alone[-1][name] = balanced_error(new, calls(new, changed, check_scale=False))
     chosen = {}
     for align, rows in (("cohort", together), ("sample", alone)):

@@ -13,14 +13,16 @@ _T_SCALE = 0.83
 _LEAST_GAIN = 8.0
 
 
-def undo_level_and_unit(values: np.ndarray, centres: np.ndarray, spreads: np.ndarray) -> np.ndarray:
-    """Shift and stretch each sample onto the class that it then fits best. Centres and spreads are classes × genes."""
-    scales = _T_SCALE * spreads
-    moved = [_undo(values[rows], centres, scales) for rows in pieces(len(values), centres.size, 2_000_000)]
-    return np.vstack(moved)
+def fit_level_and_unit(values: np.ndarray, centres: np.ndarray, spreads: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Shift and stretch each sample onto the class that it then fits best, and mark those that plainly need it.
+
+    Centres and spreads are classes × genes.
+    """
+    parts = [_fit(values[rows], centres, _T_SCALE * spreads) for rows in pieces(len(values), centres.size, 2_000_000)]
+    return np.vstack([moved for moved, _ in parts]), np.concatenate([needed for _, needed in parts])
 
 
-def _undo(values: np.ndarray, centres: np.ndarray, spreads: np.ndarray) -> np.ndarray:
+def _fit(values: np.ndarray, centres: np.ndarray, spreads: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Fit samples × classes × genes by Student's t likelihood, so that outliers count little."""
     present = ~np.isnan(values)[:, None]
     given, n_genes = np.nan_to_num(values)[:, None], present.sum(axis=2, keepdims=True)
@@ -45,5 +47,6 @@ def _undo(values: np.ndarray, centres: np.ndarray, spreads: np.ndarray) -> np.nd
             moved = target + stretch * centred
         after = np.nan_to_num(misfit(moved) - n_genes * np.log(stretch), nan=np.inf)[..., 0]
         gain = misfit(given).min(axis=(1, 2)) - after.min(axis=1)
-    better = (gain > _LEAST_GAIN) & (n_genes.ravel() >= _LEAST_GENES)
-    return np.where(better[:, None] & present[:, 0], moved[np.arange(len(values)), after.argmin(axis=1)], values)
+    possible = np.isfinite(gain) & (n_genes.ravel() >= _LEAST_GENES)
+    best = moved[np.arange(len(values)), after.argmin(axis=1)]
+    return np.where(possible[:, None] & present[:, 0], best, values), possible & (gain > _LEAST_GAIN)

@@ -14,7 +14,7 @@ from .preprocessing import class_centres, class_reach
 _N_MARKERS, _N_BACKGROUND, _LEAST_BACKGROUND = 200, 300, 20
 _N_FOLDS = 5
 _MOST_Z = 3.0
-_FAMILIAR_SHARE = 0.965
+_FAMILIAR_SHARE = 0.96
 # Shifts in within-class standard deviations: of a whole cohort, and of one sample of the training study.
 _HARMLESS_SHIFT, _LEAST_SAMPLE_SHIFT = 0.45, 1.45
 
@@ -24,6 +24,15 @@ class Shift(NamedTuple):
 
     of_cohort: float
     of_samples: np.ndarray
+
+
+class _Trend(NamedTuple):
+    """For each sample, the line that its values follow against expected ones."""
+
+    offsets: np.ndarray
+    slopes: np.ndarray
+    correlations: np.ndarray
+    n_genes: np.ndarray
 
 
 def describe_classes(values: np.ndarray, codes: np.ndarray) -> State:
@@ -51,17 +60,18 @@ def fit_profile(values: np.ndarray, codes: np.ndarray, n_panel: int) -> tuple[np
     The limits of what is usual come from samples that were held out of the description.
     """
     columns, profile = _describe(values, codes, n_panel)
-    sizes = np.bincount(codes)
     fold_of = np.empty(len(codes), int)
     fold_of[np.argsort(number_by_appearance(codes)[codes], kind="stable")] = np.arange(len(codes)) % _N_FOLDS
-    distances, shifts = np.zeros((2, len(codes)))
+    distances, (shifts, agreements) = np.zeros((len(codes), 2)), np.zeros((2, len(codes)))
     for fold in np.unique(fold_of):
         held = fold_of == fold
         chosen, others = _describe(values[~held], codes[~held], n_panel)
-        distances[held] = _distances(others, values[held][:, chosen], codes[held])[0]
+        distances[held] = _distances(others, values[held][:, chosen], codes[held])
         shifts[held] = _root_mean_square(_excess(others, values[held][:, chosen]))
-    usual = np.array([max(np.median(distances[codes == code]), 1e-3) for code in range(len(sizes))])
-    ratios = np.sort(distances / usual[codes])
+        agreements[held] = np.arctanh(_follow_background(others, values[held][:, chosen]).correlations)
+    low, typical = np.quantile(np.nan_to_num(agreements), [0.05, 0.5])
+    usual = np.array([np.median(distances[codes == code], axis=0) for code in range(codes.max() + 1)])
+    ratios = np.sort(distances / usual[codes], axis=0)
     # Too few samples to show the quantile get a margin beyond their largest value.
     place = _FAMILIAR_SHARE * (len(codes) + 1)
     furthest = ratios[min(int(np.ceil(place)), len(codes)) - 1] * max(1, place / len(codes)) ** 4
@@ -69,6 +79,7 @@ def fit_profile(values: np.ndarray, codes: np.ndarray, n_panel: int) -> tuple[np
         **profile,
         "n_samples": len(codes),
         "sample_shift": max(_LEAST_SAMPLE_SHIFT, 1.05 * np.quantile(shifts, 0.99)),
+        "agreement": np.array([typical, 2 * (typical - low)]),
         "usual_distances": usual,
         "furthest": furthest,
     }
@@ -81,7 +92,8 @@ def _describe(values: np.ndarray, codes: np.ndarray, n_panel: int) -> tuple[np.n
     n_markers = min(_N_MARKERS, len(others) // 4)
     background = np.sort(others[n_markers:])[evenly(len(others) - n_markers, _N_BACKGROUND)]
     columns = np.concatenate([np.arange(n_panel), others[:n_markers], background])
-    return columns, {**{name: part[:, columns] for name, part in classes.items()}, "n_markers": n_panel + n_markers}
+    described = {name: part[:, columns] for name, part in classes.items()}
+    return columns, {**described, "n_panel": n_panel, "n_markers": n_panel + n_markers}
 
 
 def measure_shift(profile: State, values: np.ndarray) -> Shift:
@@ -97,7 +109,10 @@ def measure_shift(profile: State, values: np.ndarray) -> Shift:
         return np.sqrt(lasting + by_chance) * (1 + 1 / np.sqrt(n_genes))
 
     together = _root_mean_square(means[None])[0] / allowed(len(values), n_genes.max())
-    return Shift(float(together), _root_mean_square(excess) / allowed(1, n_genes))
+    # Where genes vary widely between samples, another platform shows only in the order of their levels.
+    trend, (typical, drop) = _follow_background(profile, values), profile["agreement"]
+    disorder = (typical - np.arctanh(trend.correlations)) / np.hypot(drop, 3 / np.sqrt(np.maximum(trend.n_genes, 1)))
+    return Shift(float(together), np.fmax(_root_mean_square(excess) / allowed(1, n_genes), disorder))
 
 
 def _excess(profile: State, values: np.ndarray) -> np.ndarray:
@@ -110,11 +125,10 @@ def _excess(profile: State, values: np.ndarray) -> np.ndarray:
 
 
 def find_unfamiliar(profile: State, values: np.ndarray, predicted: np.ndarray) -> np.ndarray:
-    """Mark the samples whose markers lie further from their predicted class than held-out samples' did."""
-    distances, n_genes = _distances(profile, values, predicted)
-    # Fewer genes give noisier distances.
-    limits = 1 + (profile["furthest"] - 1) * np.sqrt(profile["n_markers"] / np.maximum(n_genes, 1))
-    return distances > limits * profile["usual_distances"][predicted]
+    """Mark the samples that lie further from their predicted class than held-out samples did."""
+    beyond = _distances(profile, values, predicted) > profile["furthest"] * profile["usual_distances"][predicted]
+    has_most_markers = np.isnan(values[:, : int(profile["n_markers"])]).mean(axis=1) < 0.5
+    return np.where(has_most_markers, *beyond.T)
 
 
 def move_profile(profile: State, values: np.ndarray, predicted: np.ndarray) -> State:
@@ -123,31 +137,61 @@ def move_profile(profile: State, values: np.ndarray, predicted: np.ndarray) -> S
     moved = dict(profile)
     for name, part in describe_classes(values, codes).items():
         moved[name] = part[np.minimum(found.searchsorted(np.arange(len(profile[name]))), len(found) - 1)]
-    usual = np.median(_distances(moved, values, predicted)[0])
-    return {**moved, "usual_distances": np.full(len(profile["centres"]), usual)}
+    usual = np.median(_distances(moved, values, predicted), axis=0)
+    return {**moved, "usual_distances": np.tile(usual, (len(profile["centres"]), 1))}
 
 
-def _distances(profile: State, values: np.ndarray, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Give each sample's distance from a class over the markers, and the number of those that it has."""
-    markers = slice(int(profile["n_markers"]))
-    z_scores = (values[:, markers] - profile["centres"][codes, markers]) / profile["spreads"][codes, markers]
-    return _root_mean_square(np.clip(z_scores, -2 * _MOST_Z, 2 * _MOST_Z)), (~np.isnan(z_scores)).sum(axis=1)
+def _distances(profile: State, values: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    """Give each sample's distance from a class, in two columns: over all markers, and over the panel's genes.
+
+    The distance is that between two patterns, the sample's and the class's, both measured from the middle of all
+    classes. It ignores the strength of a pattern, which in single cells follows the depth.
+    """
+    sizes = int(profile["n_markers"]), int(profile["n_panel"])
+    centres, spreads = (profile[name][:, : sizes[0]] for name in ("centres", "spreads"))
+    middle, unit = centres.mean(axis=0), np.sqrt((spreads**2).mean(axis=0))
+    own = (np.clip(values[:, : sizes[0]], *class_reach(centres, _MOST_Z * spreads)) - middle) / unit
+    expected = ((centres - middle) / unit)[codes]
+    return np.column_stack([np.sqrt(1 - _regress(own[:, :size], expected[:, :size]).correlations) for size in sizes])
+
+
+def _follow_background(profile: State, values: np.ndarray) -> _Trend:
+    """Regress each sample's background genes on their training levels. With too few, take them to be the same."""
+    background = slice(int(profile["n_markers"]), None)
+    trend = _regress(values[:, background], profile["centres"][:, background].mean(axis=0))
+    enough = trend.n_genes >= _LEAST_BACKGROUND
+    return _Trend(*(np.where(enough, part, same) for part, same in zip(trend, (0, 1, np.nan, 0), strict=True)))
+
+
+def _regress(rows: np.ndarray, expected: np.ndarray) -> _Trend:
+    """Fit a line to each row, without its missing values."""
+    present = ~np.isnan(rows)
+    n_genes = present.sum(axis=1)
+    both = np.where(present, np.broadcast_arrays(expected, rows), 0)
+    means = both.sum(axis=2) / np.maximum(n_genes, 1)
+    x, y = (both - means[..., None]) * present
+    xx, xy, yy = (np.einsum("ij,ij->i", *pair) for pair in ((x, x), (x, y), (y, y)))
+    slopes = xy / np.maximum(xx, 1e-300)
+    correlations = np.clip(xy / np.maximum(np.sqrt(xx) * np.sqrt(yy), 1e-300), -0.999, 0.999)
+    return _Trend(means[1] - slopes * means[0], slopes, correlations, n_genes)
 
 
 def _root_mean_square(rows: np.ndarray) -> np.ndarray:
     return np.sqrt(np.nansum(rows**2, axis=1) / np.maximum((~np.isnan(rows)).sum(axis=1), 1))
 
 
-def score_markers(profile: State, values: np.ndarray) -> np.ndarray:
-    """Score samples by the sum of their leading genes, each signed as it marks a class.
+def score_markers(profile: State, places: np.ndarray) -> np.ndarray:
+    """Score samples by the sum of the panel's genes, each signed as it marks a class.
 
-    A classifier leans on fine differences that another platform does not keep; this does not. A typical sample of
-    one of two classes gets log-odds of 2, which is about as sure as such calls turn out to be.
+    A classifier leans on fine differences that another platform does not keep; this does not. Each gene is measured
+    from where the sample's background puts a gene of its level. A typical sample of one of two classes gets
+    log-odds of 2, which is about as sure as such calls turn out to be.
     """
-    centres, spreads = (profile[name][:, : values.shape[1]] for name in ("centres", "spreads"))
-    middle = centres.mean(axis=0)
-    signs = np.sign(centres - middle)
-    reach = class_reach(centres, spreads)
-    sums = np.nan_to_num(np.clip(values, reach[0], reach[1]) - middle) @ signs.T
+    n_panel = int(profile["n_panel"])
+    centres, spreads = (profile[name][:, :n_panel] for name in ("centres", "spreads"))
+    middle, trend = centres.mean(axis=0), _follow_background(profile, places)
+    deviations = places[:, :n_panel] - trend.offsets[:, None] - np.outer(trend.slopes, middle)
+    lowest, highest = class_reach(centres - middle, spreads)
+    sums = np.nan_to_num(np.clip(deviations, lowest, highest)) @ np.sign(centres - middle).T
     typical = np.abs(centres - middle).sum(axis=1)
     return (sums - typical / 2) / max(typical.mean(), 1e-12)

@@ -23,7 +23,7 @@ def check_n_genes(n_genes: object, available: int) -> int:
 
 
 def find_testable(source: GeneSource, codes: np.ndarray, n_jobs: int | None) -> np.ndarray:
-    """Mark the genes that vary, and that have at least two values in every class."""
+    """Mark the genes that vary, and that have values in half of the samples, and two in every class."""
     return np.concatenate(list(source.map_blocks(partial(_testable, codes), n_jobs=n_jobs)))
 
 
@@ -37,7 +37,7 @@ def _testable(codes: np.ndarray, block: sparse.csc_array, first: int) -> np.ndar
     starts = block.indptr[:-1][n_stored > 0]
     lowest[n_stored > 0], highest[n_stored > 0] = (pick.reduceat(block.data, starts) for pick in (np.fmin, np.fmax))
     varies = (lowest < highest) | ((n_stored < block.shape[0]) & (np.abs(highest) > 0))
-    return varies & (present.min(axis=1) >= 2)
+    return varies & (present.min(axis=1) >= 2) & (2 * present.sum(axis=1) >= len(codes))
 
 
 def choose_genes(

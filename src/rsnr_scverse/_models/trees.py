@@ -10,7 +10,7 @@ import numpy as np
 from numba import boolean
 from numba.extending import intrinsic
 
-from .._jit import lean_kernel
+from .._jit import draw, lean_kernel
 
 _ONE = np.uint64(1)
 
@@ -87,16 +87,6 @@ _lowest_bit: Any = intrinsic(_count_trailing_zeros)
 
 
 @lean_kernel
-def _draw(state: np.ndarray, limit: int) -> int:
-    """Draw a whole number below `limit`, by SplitMix64."""
-    state[0] += np.uint64(0x9E3779B97F4A7C15)
-    bits = state[0]
-    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return np.int64(((bits >> np.uint64(32)) * np.uint64(limit)) >> np.uint64(32))  # type: ignore[return-value]
-
-
-@lean_kernel
 def _best_cut(
     genes: Presorted, gene: int, codes: np.ndarray, members: np.ndarray, work: Workspace
 ) -> tuple[float, float]:
@@ -165,7 +155,7 @@ def _grow_trees(
         for sample in range(n_samples):
             draws[sample] = 0
         for _ in range(n_samples):
-            draws[_draw(work.random_state, n_samples)] += 1
+            draws[draw(work.random_state, n_samples)] += 1
         n_members = 0
         for sample in range(n_samples):
             work.members[n_members] = sample
@@ -188,7 +178,7 @@ def _grow_trees(
                 for tried in range(n_genes):
                     if tried >= n_tried and best > 0:
                         break
-                    other = tried + _draw(work.random_state, n_genes - tried)
+                    other = tried + draw(work.random_state, n_genes - tried)
                     gene = candidates[other]
                     candidates[other] = candidates[tried]
                     candidates[tried] = gene
@@ -197,7 +187,7 @@ def _grow_trees(
                         best, best_gene, best_threshold = purity, gene, threshold
                 if best_gene < 0:
                     # Equal samples of several classes: a random one votes, so votes average to the shares.
-                    ticket = _draw(work.random_state, n_drawn)
+                    ticket = draw(work.random_state, n_drawn)
                     for sample in members:
                         if ticket >= 0:
                             leaf_class = codes[sample]

@@ -21,6 +21,7 @@ def _from_schema_1(panel: Entry) -> Entry:
         "n_markers": len(step),
         "n_samples": 20,
         "sample_shift": 1.5,
+        "agreement": np.zeros(2),
     }
     alignment = {"depth": panel["depth"]} if "depth" in panel else {}
     return {**panel, "alignment": alignment, "profile": profile, "sharpness": 1.0}

@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 
 from .. import get
 from .._checks import check_choice
-from ._cv_choices import METRIC_NAMES, draw_guessing, panel_size, pick
+from ._cv_choices import METRIC_NAMES, classifier_title, draw_guessing, method_title, panel_size, pick
 from ._rows import Rows
 from ._style import DARK, add_legend, canvas, colors_of, dot
 
@@ -56,9 +56,11 @@ def cv_boxplot(
     colors, classifiers = colors_of(table["method"].unique()), table["classifier"].unique()
     values = table.groupby(["classifier", "method"], observed=True)[metric]
     boxes = [(name, method) for name in classifiers for method in colors]
-    rows = Rows((method for _, method in boxes), (name for name, _ in boxes))
+    rows = Rows((method_title(method) for _, method in boxes), (classifier_title(name) for name, _ in boxes))
     title = f"{panel_size(table)}, {table['split'].nunique()} splits"
-    with canvas(ax, 4, rows.inches, title if len(classifiers) > 1 else f"{classifiers[0]}, {title}") as ax:
+    if len(classifiers) == 1:
+        title = f"{classifier_title(classifiers[0])}, {title}"
+    with canvas(ax, 6, rows.inches, title) as ax:
         drawn = ax.boxplot(
             [values.get_group(box).dropna() for box in boxes],
             positions=rows.positions,

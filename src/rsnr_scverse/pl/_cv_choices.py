@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from .._checks import check_choice
+from .._methods import METHODS
 from ._style import GREY
 
 METRIC_NAMES = {
@@ -18,6 +19,26 @@ METRIC_NAMES = {
     "fpr": "False positive rate",
     "mcc": "Matthews correlation",
 }
+_CLASSIFIER_TITLES = {
+    "svm": "Linear SVM",
+    "svm_rbf": "Radial SVM",
+    "knn": "Nearest neighbours",
+    "rf": "Random forest",
+    "lda": "Linear discriminant",
+    "nb": "Naive Bayes",
+    "logistic": "Logistic regression",
+    "ensemble": "Ensemble",
+}
+
+
+def method_title(name: str) -> str:
+    """Put a way of choosing genes into words."""
+    return METHODS[name].title if name in METHODS else name.capitalize()
+
+
+def classifier_title(name: str) -> str:
+    """Put a classifier into words. The user's own keep their names."""
+    return _CLASSIFIER_TITLES.get(name, name)
 
 
 def pick(table: pd.DataFrame, column: str, value: object) -> pd.DataFrame:
@@ -59,10 +80,11 @@ def pick_setting(summary: pd.DataFrame, method: object, classifier: object, n_ge
 
 def describe_setting(setting: dict[str, Any]) -> str:
     """Put one setting into words."""
-    return f"{panel_size(pd.DataFrame([setting]))} by {setting['method']}, with {setting['classifier']}"
+    size = panel_size(pd.DataFrame([setting]))
+    return f"{classifier_title(setting['classifier'])}, {size} by {method_title(setting['method'])}"
 
 
 def refuse_setting(method: object, classifier: object, n_genes: object) -> None:
     """Refuse the arguments that have no meaning for predictions."""
     if (method, classifier, n_genes) != (None, None, None):
-        raise ValueError("method, classifier and n_genes choose from a cross-validation. Leave out them, or groupby.")
+        raise ValueError("method, classifier and n_genes choose from a cross-validation. Leave them out, or groupby.")

@@ -8,8 +8,8 @@ from matplotlib.ticker import FixedLocator, MaxNLocator
 
 from .. import get
 from .._checks import check_choice
-from ._cv_choices import METRIC_NAMES, draw_guessing, pick
-from ._style import LINE_STYLES, MARKERS, add_legend, canvas, colors_of, label
+from ._cv_choices import METRIC_NAMES, classifier_title, draw_guessing, method_title, pick
+from ._style import LINE_STYLES, MARKERS, add_legend, canvas, colors_of
 
 
 def cv_curve(
@@ -17,7 +17,7 @@ def cv_curve(
     *,
     metric: str = "error",
     classifier: str | None = None,
-    intervals: bool = False,
+    intervals: bool = True,
     key: str = "classify",
     ax: Axes | None = None,
 ) -> Axes:
@@ -32,7 +32,7 @@ def cv_curve(
     classifier
         One of the classifiers that were tried; by default the first.
     intervals
-        Shade the 95% interval of the error.
+        Whether to shade each method's 95% interval. Only the error has one.
     key
         Where in `uns` the result is.
     ax
@@ -50,14 +50,14 @@ def cv_curve(
     >>> ax = rs.pl.cv_curve(adata)
     """
     check_choice(metric, METRIC_NAMES, "metric")
-    if intervals and metric != "error":
-        raise ValueError(f"Only the error has intervals. Leave out intervals, or metric={metric!r}.")
     summary = get.cv_summary(adata, key=key)
     if "n_genes_chosen" in summary:
         raise ValueError("A run with n_genes='auto' has no curve. Classify with a list of n_genes.")
     table = pick(summary, "classifier", classifier)
     colors = colors_of(table["method"].unique())
-    with canvas(ax, 4, 3, str(table["classifier"].iloc[0])) as ax:
+    shaded = intervals and metric == "error"
+    title = classifier_title(table["classifier"].iloc[0]) + (", with 95% intervals" if shaded else "")
+    with canvas(ax, 5.2, 3.4, title) as ax:
         lines = []
         # Open markers and broken lines let methods with the same results show through each other.
         for (method, color), marker, style in zip(colors.items(), cycle(MARKERS), cycle(LINE_STYLES)):
@@ -70,10 +70,12 @@ def cv_curve(
                 marker=marker,
                 ls=style,
                 fillstyle="none",
-                label=label(method),
+                label=method_title(method),
             )
-            if intervals:
-                ax.fill_between(sizes, rows["error_low"], rows["error_high"], color=color, alpha=0.1, lw=0)
+            if shaded:
+                # The bands mostly overlap, and must stay pale together. An edge shows that of a single size too.
+                pale = (color, 0.3 / (1 + len(colors)))
+                ax.fill_between(sizes, rows["error_low"], rows["error_high"], fc=pale, ec=(color, 0.35), lw=0.6)
         has_room = all(sizes[1:] - sizes[:-1] > (sizes[-1] - sizes[0]) / 14)
         ax.xaxis.set_major_locator(FixedLocator(sizes) if has_room else MaxNLocator("auto", integer=True))
         ax.set(xlabel="Number of genes", ylabel=METRIC_NAMES[metric])

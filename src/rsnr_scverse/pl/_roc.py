@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 
 from .. import get
 from .._results.predictions import read_predictions
-from ._cv_choices import describe_setting, panel_size, pick, pick_setting, refuse_setting
+from ._cv_choices import classifier_title, describe_setting, method_title, panel_size, pick, pick_setting, refuse_setting
 from ._groups import class_colors
 from ._style import FONT_SIZE, GREY, LINE_STYLES, canvas, colors_of, label, shorten
 
@@ -124,7 +124,8 @@ def _of_validation(
     if per_class:
         return f"Each class against the rest in held-out samples ({describe_setting(setting)})", curves
     target = "mean over classes" if group is None else f"detecting {shorten(group)}"
-    return f"{setting['classifier']}, {panel_size(pd.DataFrame([setting]))}: {target}", curves
+    title = f"{classifier_title(setting['classifier'])}, {panel_size(pd.DataFrame([setting]))}: {target}"
+    return title, {method_title(name): parts for name, parts in curves.items()}
 
 
 def _of_predictions(adata: AnnData, groupby: str, group: str | None, key: str) -> tuple[str, Curves]:

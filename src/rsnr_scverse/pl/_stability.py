@@ -6,7 +6,7 @@ from matplotlib.ticker import PercentFormatter
 
 from .. import get
 from .._checks import check_count
-from ._cv_choices import panel_size, pick
+from ._cv_choices import method_title, panel_size, pick
 from ._gene_names import display_names
 from ._rows import Rows
 from ._style import canvas, colors_of
@@ -57,7 +57,7 @@ def stability(
     table = pick(pick(table, "method", method), "n_genes", n_genes).head(check_count(n_top, "n_top", 1))
     first = table.iloc[0]
     rows = Rows(display_names(adata, table["names"], gene_symbols))
-    title = f"{first['method']}, {panel_size(table)}: stability {first['stability']:.2f}"
+    title = f"{method_title(first['method'])}, {panel_size(table)}: stability {first['stability']:.2f}"
     with canvas(ax, 3.6, rows.inches, title) as ax:
         ax.barh(rows.positions, table["frequency"], color=colors[first["method"]])
         rows.write_names(ax)

@@ -22,6 +22,8 @@ from .._results.entries import Entry, as_texts
 from .._results.validation import lay_out_validation
 from .._warn import warn
 
+_USABLE = "varies, has values in half of the samples, and has two values in every class"
+
 
 class Prepared(NamedTuple):
     """An experiment on the genes that may be chosen, and `everything`: all genes, aligned likewise."""
@@ -107,7 +109,7 @@ def validate(
 def _read_sizes(n_genes: int | Iterable[int] | Literal["auto"], n_all: int, n_testable: int) -> tuple[list[int], bool]:
     """Give the numbers of genes to try, and whether inner folds are to pick one of them."""
     if not n_testable:
-        raise ValueError("No gene both varies and has two values in every class. Check the data, layer= and mask_var=.")
+        raise ValueError(f"No gene can be used: none {_USABLE}. Check the data, layer= and mask_var=.")
     if isinstance(n_genes, str):
         if n_genes != "auto":
             raise ValueError(f"n_genes must be 'auto' or whole numbers, not {n_genes!r}.")
@@ -116,10 +118,7 @@ def _read_sizes(n_genes: int | Iterable[int] | Literal["auto"], n_all: int, n_te
     if not sizes:
         raise ValueError("n_genes is empty. Give at least one number of genes, or 'auto'.")
     if max(sizes) > n_testable:
-        warn(
-            f"Only {n_testable:,} genes vary and have two values in every class, "
-            f"so {n_testable:,} are used in place of {max(sizes):,}."
-        )
+        warn(f"Only {n_testable:,} genes are used in place of {max(sizes):,}, as no other {_USABLE}.")
     return sorted({min(size, n_testable) for size in sizes}), False
 
 

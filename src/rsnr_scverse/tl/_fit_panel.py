@@ -129,7 +129,7 @@ def fit_panel(
     )
     experiment, generator = prepared.experiment, np.random.default_rng(rng)
     seed = int(generator.integers(2**31))
-    params = {
+    params: dict[str, Any] = {
         "groupby": groupby,
         "split_by": split_by,
         "layer": layer,

@@ -10,7 +10,7 @@ from .._blocks import GeneSource
 from .._inputs.expression import choose_matrix, read_expression
 from .._models.alignment import LEAST_REFERENCE, Reference, align_samples, places_among
 from .._models.fitting import evenly
-from .._models.levelling import undo_level_and_unit
+from .._models.levelling import fit_level_and_unit
 from .._models.profile import describe_classes, fit_profile
 from .._models.reading import some_samples
 from .._results.entries import Entry, as_texts
@@ -31,6 +31,10 @@ class NewSamples(NamedTuple):
     aligned: np.ndarray
     by_place: np.ndarray
     """Which samples had enough genes to be aligned by their places."""
+    levelled: np.ndarray
+    """Which of the others were moved to the training data's level and unit."""
+    all_levelled: np.ndarray
+    """The panel's genes if the rest of those had been moved too."""
 
 
 def describe_training(prepared: Prepared, genes: pd.Index, var_names: pd.Index) -> dict[str, Any]:
@@ -82,14 +86,16 @@ def read_new_samples(
         reference = Reference(names.get_indexer(alignment["genes"]), alignment["quantiles"])
         source = align_samples(source, reference, n_jobs)
         by_place = source.ladders.sizes >= LEAST_REFERENCE
-    values = _columns(source, positions)
+    values, levelled = _columns(source, positions), np.zeros(adata.n_obs, bool)
+    if "depth" in alignment and counts_layer_of(adata) and expression.scale == "log1p":
+        values = _match_depth(values, source, names, alignment["depth"])
+    moved = values.copy()
     if "levels" in alignment and alone and not by_place.all():
         few = np.ix_(~by_place, positions >= 0)
         levels = (alignment["levels"][name][:, positions >= 0] for name in ("centres", "spreads"))
-        values[few] = undo_level_and_unit(values[few], *levels)
-    if "depth" in alignment and counts_layer_of(adata) and expression.scale == "log1p":
-        values = _match_depth(values, source, names, alignment["depth"])
-    return NewSamples(given, values, by_place)
+        moved[few], levelled[~by_place] = fit_level_and_unit(values[few], *levels)
+        values[levelled] = moved[levelled]
+    return NewSamples(given, values, by_place, levelled, moved[:, : given.shape[1]])
 
 
 def _columns(source: GeneSource, positions: np.ndarray) -> np.ndarray:

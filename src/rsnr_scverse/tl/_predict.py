@@ -17,7 +17,7 @@ from .._results.entries import Entry
 from .._results.panel import read_panel
 from .._results.predictions import claim_predictions, write_predictions
 from ._panel_scale import NewSamples, as_profiled, read_new_samples
-from ._predict_checks import check_absent, check_missing, check_not_centred, check_shift
+from ._predict_checks import check_absent, check_levelled, check_missing, check_not_centred, check_shift
 
 
 def predict(
@@ -105,35 +105,37 @@ def predict(
     profile, profiled = panel["profile"], as_profiled(panel["alignment"], new.aligned)
     with one_blas_thread():
         if alone:
-            predicted, scores = _classify_alone(panel, new, profiled, adata.obs_names[kept], check_scale)
+            shift = measure_shift(profile, profiled)
+            if check_scale:
+                check_not_centred(panel, new.given)
+                check_shift(shift, adata.obs_names[kept])
+                check_levelled(panel, new)
+            foreign = shift.of_samples > 1
+            predicted, scores = _classify_alone(panel, new, profiled, foreign & new.by_place)
         else:
             predicted, scores = _classify_together(panel, new, profiled, check_scale)
             profiled = profiled if new.by_place.all() else new.aligned
-            profile = move_profile(profile, profiled, predicted)
+            profile, foreign = move_profile(profile, profiled, predicted), np.zeros(len(profiled), bool)
 
     codes, shares = np.full(adata.n_obs, -1), np.full((adata.n_obs, scores.shape[1]), np.nan)
     codes[kept], shares[kept] = predicted, softmax(scores)
     unfamiliar = None
     if "furthest" in profile:
         unfamiliar = np.zeros(adata.n_obs, bool)
-        unfamiliar[kept] = find_unfamiliar(profile, profiled, predicted)
+        unfamiliar[kept] = foreign | find_unfamiliar(profile, profiled, predicted)
     classes = pd.Categorical.from_codes(codes, panel["classes"].tolist())
     params = {"align": align, "key": key, "check_scale": bool(check_scale), "n_absent": int((~present).sum())}
     return write_predictions(adata, name, params, classes, shares, unfamiliar, copy=copy)
 
 
 def _classify_alone(
-    panel: Entry, new: NewSamples, profiled: np.ndarray, samples: pd.Index, check: bool
+    panel: Entry, new: NewSamples, profiled: np.ndarray, foreign: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    shift, n_genes = measure_shift(panel["profile"], profiled), len(panel["genes"])
-    if check:
-        check_not_centred(panel, new.given)
-        check_shift(shift, samples)
     classifier = CLASSIFIERS[panel["params"]["classifier"]]
-    predicted, scores = apply_model(panel["model"], classifier, new.aligned[:, :n_genes])
+    predicted, scores = apply_model(panel["model"], classifier, new.aligned[:, : len(panel["genes"])])
     scores = scores * panel["sharpness"]
-    if (foreign := new.by_place & (shift.of_samples > 1)).any():
-        scores[foreign] = score_markers(panel["profile"], profiled[foreign, :n_genes])
+    if foreign.any():
+        scores[foreign] = score_markers(panel["profile"], profiled[foreign])
         predicted[foreign] = scores[foreign].argmax(axis=1)
     return predicted, scores
 
@@ -154,7 +156,7 @@ def _classify_together(
     scores = score_cohort(patterns, ranked)
     predicted = scores.argmax(axis=1)
     # Without reference genes, the samples' levels say nothing about their classes.
-    alone = score_markers(panel["profile"], profiled[:, :n_genes]).argmax(axis=1) if new.by_place.all() else predicted
+    alone = score_markers(panel["profile"], profiled).argmax(axis=1) if new.by_place.all() else predicted
     if check and not holds_several_classes(patterns, ranked, predicted, alone):
         raise ValueError(
             "The new samples show no sign of holding more than one class, and align='cohort' would cut a single "

@@ -4,10 +4,12 @@ import numpy as np
 import pandas as pd
 
 from .._checks import listed
+from .._models.classifiers import CLASSIFIERS
+from .._models.model import apply_model
 from .._models.profile import Shift
 from .._results.entries import Entry
 from .._warn import warn
-from ._panel_scale import mean_sizes
+from ._panel_scale import NewSamples, mean_sizes
 
 _OVERRIDE = "To classify each sample on its own all the same, pass check_scale=False."
 
@@ -62,10 +64,24 @@ def check_not_centred(panel: Entry, values: np.ndarray) -> None:
         )
 
 
+def check_levelled(panel: Entry, new: NewSamples) -> None:
+    """Refuse samples of few genes if many are at another level, and calls hang on whether the rest are too."""
+    if new.levelled.sum() < max(3, 0.1 * len(new.levelled)):
+        return
+    classifier, n_genes = CLASSIFIERS[panel["params"]["classifier"]], len(panel["genes"])
+    calls = [apply_model(panel["model"], classifier, each[:, :n_genes])[0] for each in (new.aligned, new.all_levelled)]
+    if np.mean(calls[0] != calls[1]) > 0.05:
+        raise ValueError(
+            f"{new.levelled.sum()} of {len(new.levelled)} samples are plainly at another level or in another unit "
+            "than the panel's training data. The rest may be too, but with so few genes their level cannot be told "
+            f"from their class. Pass all genes, normalise as in training, or use align='cohort'. {_OVERRIDE}"
+        )
+
+
 def check_shift(shift: Shift, samples: pd.Index) -> None:
     """Refuse samples that differ from the training data gene by gene, or name them if they are a few."""
     odd = shift.of_samples > 1
-    if shift.of_cohort > 1:
+    if shift.of_cohort > 1 or odd.mean() > 0.5:
         raise ValueError(
             "The new samples differ from the panel's training data gene by gene, as on another platform or another "
             "scale, so their classes cannot be trusted. For a cohort from another laboratory, pass align='cohort'. "
