@@ -23,6 +23,9 @@ from sklearn.model_selection import StratifiedShuffleSplit
 
 import rsnr_scverse as rs
 from rsnr_scverse._models import cohort
+from rsnr_scverse._models.classifiers import CLASSIFIERS
+from rsnr_scverse._models.model import apply_model
+from rsnr_scverse._models.profile import measure_shift, score_markers
 from rsnr_scverse.tl._panel_scale import as_profiled, read_new_samples
 
 
@@ -107,15 +110,11 @@ def recipes(folder):
         "normal scores": cohort.normal_scores,
         "z-scores": lambda values: np.nan_to_num(stats.zscore(values, nan_policy="omit")),
     }
-    limits = {
-        "marker sum if shifted or out of order": {},
-        "marker sum if shifted": {"agreement": np.array([0, np.inf])},
-        "classifier only": {"agreement": np.array([0, np.inf]), "sample_shift": np.inf},
-    }
     together, alone = [], []
     for task, known, new in pairs_of(folder):
         panel, options = known.uns["panel"], {"layer": None, "use_raw": False, "scale": "auto", "n_jobs": 1}
-        old, fresh = (read_new_samples(each, panel, alone=False, **options).aligned[:, :20] for each in (known, new))
+        old, everything = (read_new_samples(each, panel, alone=False, **options).aligned for each in (known, new))
+        old, fresh = old[:, :20], everything[:, :20]
         together.append({"task": task})
         for form, rounds, prior in product(forms, (0, 1, 3, 10), (1, 4, 16)):
             training, scores = (forms[form](as_profiled(panel["alignment"], values)) for values in (old, fresh))
@@ -123,9 +122,18 @@ def recipes(folder):
             fits = cohort.score_cohort(means - means.mean(axis=0), scores, rounds=rounds, prior_samples=prior)
             together[-1][f"{form}, {rounds} rounds, prior of {prior}"] = balanced_error(new, fits.argmax(axis=1))
         alone.append({"task": task})
-        for name, limit in limits.items():
-            changed = ad.AnnData(uns={"panel": {**panel, "profile": {**panel["profile"], **limit}}})
-            alone[-1][name] = balanced_error(new, calls(new, changed, check_scale=False))
+        profile, places = panel["profile"], as_profiled(panel["alignment"], everything)
+        by_classifier = apply_model(panel["model"], CLASSIFIERS["ensemble"], fresh)[0]
+        foreign = {
+            "never": np.zeros(new.n_obs, bool),
+            "if shifted": measure_shift({**profile, "agreement": [0, np.inf]}, places).of_samples > 1,
+            "if shifted or out of order": measure_shift(profile, places).of_samples > 1,
+        }
+        bare = np.where(np.arange(places.shape[1]) < 20, places, np.nan)
+        sums = {"plain sum": bare, "sum against the background": places}
+        for (when, marked), (name, values) in product(foreign.items(), sums.items()):
+            found = np.where(marked, score_markers(profile, values).argmax(axis=1), by_classifier)
+            alone[-1][f"{name} {when}"] = balanced_error(new, found)
     chosen = {}
     for align, rows in (("cohort", together), ("sample", alone)):
         errors = by_task(rows).drop(columns="mean")
@@ -256,8 +264,13 @@ def unseen(folder):
     cells = logged_cells(ad.read_h5ad(folder / "singlecell" / "pbmc_facs.h5ad"))
     known, new, rows = cells[::2].copy(), cells[1::2].copy(), {}
     for name in cells.obs["label"].cat.categories:
-        obs = predicted(new, rs.tl.fit_panel(known[known.obs["label"] != name], "label", copy=True))
-        rows[name] = obs["predicted_unfamiliar"].groupby(np.where(obs["label"] == name, "unseen", "known")).mean()
+        trained = rs.tl.fit_panel(known[known.obs["label"] != name], "label", cv=None, copy=True)
+        kind = np.where(new.obs["label"] == name, "unseen", "known")
+        for genes, given in (("all genes", new), ("panel genes only", new[:, trained.var["panel"]])):
+            marked = predicted(given, trained, check_scale=False)["predicted_unfamiliar"]
+            rows.setdefault(name, {}).update(
+                {(genes, side): share for side, share in marked.groupby(kind).mean().items()}
+            )
     return pd.DataFrame(rows).assign(mean=lambda table: table.mean(axis=1))
 
 

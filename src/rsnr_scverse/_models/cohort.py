@@ -10,6 +10,9 @@ ROUNDS = 3
 # The training data count as this many samples of each class in the new cohort.
 PRIOR_SAMPLES = 4.0
 _LEAST_MINORITY = 0.1
+# A class is taken to be absent if the others alone keep this share of the fit.
+_NEARLY_AS_GOOD = 0.98
+_MOST_TRIED = 500
 
 
 def normal_scores(values: np.ndarray) -> np.ndarray:
@@ -36,8 +39,39 @@ def score_cohort(
 
     Each round of EM learns the class shares, and which genes tell the classes apart on this platform.
     """
+    present = _find_present(patterns, scores[evenly(len(scores), _MOST_TRIED)])
+    return _adapt(patterns, scores, _match(patterns, scores, present), rounds, prior_samples)
+
+
+def _find_present(patterns: np.ndarray, scores: np.ndarray) -> list[int]:
+    """Drop classes in turn while the rest explain the cohort, as an absent one would take half of a large one."""
+
+    def fit(classes: list[int]) -> float:
+        own = patterns[classes]
+        fits = _adapt(own, scores, _match(own, scores, list(range(len(own)))), ROUNDS, PRIOR_SAMPLES)
+        expected = own[fits.argmax(axis=1)]
+        expected -= expected.mean(axis=0)
+        return float((expected * scores).sum() / max(np.linalg.norm(expected), 1e-9))
+
+    present = list(range(len(patterns)))
+    while len(present) > 2:
+        fewer = max(([code for code in present if code != dropped] for dropped in present), key=fit)
+        if fit(fewer) < _NEARLY_AS_GOOD * fit(present):
+            break
+        present = fewer
+    return present
+
+
+def _match(patterns: np.ndarray, scores: np.ndarray, present: list[int]) -> np.ndarray:
+    """Score samples as if the present classes were equally frequent."""
+    centred = patterns[present] - patterns[present].mean(axis=0)
+    fits = np.full((len(scores), len(patterns)), -np.inf)
+    fits[:, present] = scores @ centred.T - (centred**2).sum(axis=1) / 2
+    return fits
+
+
+def _adapt(patterns: np.ndarray, scores: np.ndarray, fits: np.ndarray, rounds: int, prior_samples: float) -> np.ndarray:
     n_classes = len(patterns)
-    fits = scores @ patterns.T - (patterns**2).sum(axis=1) / 2
     members = np.eye(n_classes)[fits.argmax(axis=1)]
     for _ in range(rounds):
         sizes = members.sum(axis=0)
@@ -45,7 +79,8 @@ def score_cohort(
         means = (members.T @ scores + prior_samples * (patterns - shares @ patterns)) / (sizes + prior_samples)[:, None]
         # Genes vary together, so the noise is measured along the axes on which the classes differ.
         axes = np.linalg.svd(means - means.mean(axis=0), full_matrices=False)[2][: n_classes - 1]
-        distances = np.column_stack([(((scores - mean) @ axes.T) ** 2).sum(axis=1) for mean in means])
+        along = scores @ axes.T
+        distances = np.column_stack([((along - mean) ** 2).sum(axis=1) for mean in means @ axes.T])
         variance = max((members * distances).sum() / (len(scores) * len(axes)), 1e-9)
         fits = np.log(shares) - distances / (2 * variance)
         members = softmax(fits)

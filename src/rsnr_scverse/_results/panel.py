@@ -22,6 +22,7 @@ def _from_schema_1(panel: Entry) -> Entry:
         "n_samples": 20,
         "sample_shift": 1.5,
         "agreement": np.zeros(2),
+        "typical_log_size": panel["profile"]["typical_log_size"],
     }
     alignment = {"depth": panel["depth"]} if "depth" in panel else {}
     return {**panel, "alignment": alignment, "profile": profile, "sharpness": 1.0}

@@ -17,7 +17,7 @@ from .._results.entries import Entry
 from .._results.panel import read_panel
 from .._results.predictions import claim_predictions, write_predictions
 from ._panel_scale import NewSamples, as_profiled, read_new_samples
-from ._predict_checks import check_absent, check_levelled, check_missing, check_not_centred, check_shift
+from ._predict_checks import check_absent, check_levelled, check_missing, check_not_centred, check_shift, check_sizes
 
 
 def predict(
@@ -108,6 +108,7 @@ def predict(
             shift = measure_shift(profile, profiled)
             if check_scale:
                 check_not_centred(panel, new.given)
+                check_sizes(panel, new)
                 check_shift(shift, adata.obs_names[kept])
                 check_levelled(panel, new)
             foreign = shift.of_samples > 1

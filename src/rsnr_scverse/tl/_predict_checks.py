@@ -64,6 +64,20 @@ def check_not_centred(panel: Entry, values: np.ndarray) -> None:
         )
 
 
+def check_sizes(panel: Entry, new: NewSamples) -> None:
+    """Refuse logged values for linear ones, and the reverse, with a panel of schema 1, which cannot align them."""
+    if "typical_log_size" not in panel["profile"]:
+        return
+    low, high = panel["profile"]["typical_log_size"]
+    sizes = np.ma.median(np.ma.log(np.ma.masked_invalid(np.abs(new.aligned))), axis=1)
+    leeway = np.log(3 if np.sum(np.abs(new.aligned) > 0) >= 10 else 20)
+    if ((sizes < low - leeway) | (sizes > high + leeway)).filled(False).mean() > 0.5:
+        raise ValueError(
+            "The new samples are on another scale than the panel's training data, and a panel from release 0.1.0 "
+            f"cannot align them. Process them as the training data were, or run rs.tl.fit_panel again. {_OVERRIDE}"
+        )
+
+
 def check_levelled(panel: Entry, new: NewSamples) -> None:
     """Refuse samples of few genes if many are at another level, and calls hang on whether the rest are too."""
     if new.levelled.sum() < max(3, 0.1 * len(new.levelled)):
