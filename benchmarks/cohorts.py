@@ -126,8 +126,8 @@ def recipes(folder):
         by_classifier = apply_model(panel["model"], CLASSIFIERS["ensemble"], fresh)[0]
         foreign = {
             "never": np.zeros(new.n_obs, bool),
-            "if shifted": measure_shift({**profile, "agreement": [0, np.inf]}, places).of_samples > 1,
-            "if shifted or out of order": measure_shift(profile, places).of_samples > 1,
+            "if shifted": measure_shift(profile, places).of_samples > 1,
+            "if shifted or out of order": measure_shift(profile, places).foreign,
         }
         bare = np.where(np.arange(places.shape[1]) < 20, places, np.nan)
         sums = {"plain sum": bare, "sum against the background": places}

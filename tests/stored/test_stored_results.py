@@ -69,3 +69,12 @@ def test_every_entry_says_what_wrote_it(stored):
         params = adata.uns[key]["params"]
         assert (params["schema"], params["version"]) == (entries.SCHEMA, version("rsnr-scverse"))
         assert key in params["tool"]
+
+
+def test_a_panel_of_schema_1_says_what_it_cannot_do(stored):
+    linear = ad.AnnData(np.expm1(stored.to_df().to_numpy()) * 100, var=stored.var[[]])
+    with pytest.raises(ValueError, match="cannot align them"):
+        rs.tl.predict(linear, stored, key="lda")
+    with pytest.raises(ValueError, match=r"Run rs\.tl\.fit_panel again"):
+        rs.tl.predict(stored, stored, key="lda", align="cohort")
+    assert rs.get.panel(stored, key="lda")["weight"].isna().all()

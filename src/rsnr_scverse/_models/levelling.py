@@ -10,7 +10,7 @@ _TAIL_DF = 4
 # The scale of the t distribution that best fits normal values. With a wider one, ordinary samples would be stretched.
 _T_SCALE = 0.83
 # Among marker genes, the level can be the signal itself. So a sample is moved only if that fits far better.
-_LEAST_GAIN = 8.0
+_LEAST_GAIN = 5.0
 
 
 def fit_level_and_unit(values: np.ndarray, centres: np.ndarray, spreads: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -34,7 +34,7 @@ def _fit(values: np.ndarray, centres: np.ndarray, spreads: np.ndarray) -> tuple[
         return 1 + ((moved - centres) / spreads) ** 2 / _TAIL_DF
 
     def misfit(moved: np.ndarray) -> np.ndarray:
-        return total((_TAIL_DF + 1) / 2 * np.log(surprise(moved)) + np.log(spreads))
+        return ((_TAIL_DF + 1) / 2 * np.log(surprise(moved)) + np.log(spreads)) * present
 
     with np.errstate(all="ignore"):
         moved = np.broadcast_to(centres, (len(values), *centres.shape))
@@ -45,8 +45,11 @@ def _fit(values: np.ndarray, centres: np.ndarray, spreads: np.ndarray) -> tuple[
             products, squares = total(weights * centred * centres), total(weights * centred**2)
             stretch = (products + np.sqrt(products**2 + 4 * n_genes * squares)) / (2 * squares)
             moved = target + stretch * centred
-        after = np.nan_to_num(misfit(moved) - n_genes * np.log(stretch), nan=np.inf)[..., 0]
-        gain = misfit(given).min(axis=(1, 2)) - after.min(axis=1)
+        before, after = misfit(given), np.nan_to_num(misfit(moved) - np.log(stretch) * present, nan=np.inf)
+        samples, best = np.arange(len(values)), after.sum(axis=2).argmin(axis=1)
+        gains = before[samples, before.sum(axis=2).argmin(axis=1)] - after[samples, best]
+        # Another level shows in most genes. A few outliers would gain much from any shrinking.
+        ceilings = np.sort(gains)[samples, values.shape[1] - 1 - n_genes.ravel() // 5]
+        gain = np.minimum(gains, ceilings[:, None]).sum(axis=1)
     possible = np.isfinite(gain) & (n_genes.ravel() >= _LEAST_GENES)
-    best = moved[np.arange(len(values)), after.argmin(axis=1)]
-    return np.where(possible[:, None] & present[:, 0], best, values), possible & (gain > _LEAST_GAIN)
+    return np.where(possible[:, None] & present[:, 0], moved[samples, best], values), possible & (gain > _LEAST_GAIN)

@@ -24,6 +24,8 @@ class Shift(NamedTuple):
 
     of_cohort: float
     of_samples: np.ndarray
+    foreign: np.ndarray
+    """Which samples are beyond that, or have their genes' levels in another order."""
 
 
 class _Trend(NamedTuple):
@@ -112,7 +114,8 @@ def measure_shift(profile: State, values: np.ndarray) -> Shift:
     # Where genes vary widely between samples, another platform shows only in the order of their levels.
     trend, (typical, drop) = _follow_background(profile, values), profile["agreement"]
     disorder = (typical - np.arctanh(trend.correlations)) / np.hypot(drop, 3 / np.sqrt(np.maximum(trend.n_genes, 1)))
-    return Shift(float(together), np.fmax(_root_mean_square(excess) / allowed(1, n_genes), disorder))
+    alone = _root_mean_square(excess) / allowed(1, n_genes)
+    return Shift(float(together), alone, np.fmax(alone, disorder) > 1)
 
 
 def _excess(profile: State, values: np.ndarray) -> np.ndarray:

@@ -113,5 +113,6 @@ def _still_holds(key: str, entry: object, method: str, layer: str | None) -> boo
     """Drop results, which are about probes, and notes on values that the new object does not have."""
     if key == NORMALIZATION.default_key:
         return method == "highest" and layer is None
-    is_result = isinstance(entry, Mapping) and "schema" in entry.get("params", ())
+    params = entry.get("params") if isinstance(entry, Mapping) else None
+    is_result = isinstance(params, Mapping) and "schema" in params
     return not is_result and not (layer is not None and key in ("log1p", "expression_scale"))

@@ -111,7 +111,7 @@ def predict(
                 check_sizes(panel, new)
                 check_shift(shift, adata.obs_names[kept])
                 check_levelled(panel, new)
-            foreign = shift.of_samples > 1
+            foreign = shift.foreign
             predicted, scores = _classify_alone(panel, new, profiled, foreign & new.by_place)
         else:
             predicted, scores = _classify_together(panel, new, profiled, check_scale)

@@ -80,7 +80,9 @@ def check_sizes(panel: Entry, new: NewSamples) -> None:
 
 def check_levelled(panel: Entry, new: NewSamples) -> None:
     """Refuse samples of few genes if many are at another level, and calls hang on whether the rest are too."""
-    if new.levelled.sum() < max(3, 0.1 * len(new.levelled)):
+    # Samples of one study differ in level too, but in both directions.
+    directions = np.sign(np.nansum(new.all_levelled - new.given, axis=1))
+    if abs(directions[new.levelled].sum()) < max(3, len(directions) / 4):
         return
     classifier, n_genes = CLASSIFIERS[panel["params"]["classifier"]], len(panel["genes"])
     calls = [apply_model(panel["model"], classifier, each[:, :n_genes])[0] for each in (new.aligned, new.all_levelled)]
@@ -95,7 +97,7 @@ def check_levelled(panel: Entry, new: NewSamples) -> None:
 def check_shift(shift: Shift, samples: pd.Index) -> None:
     """Refuse samples that differ from the training data gene by gene, or name them if they are a few."""
     odd = shift.of_samples > 1
-    if shift.of_cohort > 1 or odd.mean() > 0.5:
+    if shift.of_cohort > 1 or shift.foreign.mean() > 0.5:
         raise ValueError(
             "The new samples differ from the panel's training data gene by gene, as on another platform or another "
             "scale, so their classes cannot be trusted. For a cohort from another laboratory, pass align='cohort'. "
