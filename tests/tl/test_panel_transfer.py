@@ -57,9 +57,10 @@ def test_each_sample_is_classified_on_its_own(trained, new):
     pd.testing.assert_frame_equal(singly.astype({"label": str}), predicted(new, trained)[::5].astype({"label": str}))
 
 
-def test_classify_aligns_as_predict_does():
-    adata, test = study((20, 20), effect=0.7), np.arange(40) % 4 == 0
-    adata.X *= np.random.default_rng(0).uniform(0.5, 2, (40, 1))
+@pytest.mark.parametrize("n_genes", [60, 400])
+def test_classify_aligns_as_predict_does(n_genes):
+    adata, test = study((20, 20), n_genes, effect=0.7), np.arange(40) % 4 == 0
+    adata.X[test] *= np.random.default_rng(0).uniform(0.5, 2, (10, 1))
     rs.tl.classify(adata, "label", methods="consensus", classifiers="logistic", n_genes=20, cv=[(~test, test)])
     panel = rs.tl.fit_panel(adata[~test], "label", classifier="logistic", cv=None, copy=True)
     shares = rs.tl.predict(adata[test], panel, copy=True).obsm["predicted_probabilities"]

@@ -12,7 +12,7 @@ from .metrics import all_metrics, confusion, roc_auc
 from .preprocessing import Preprocess
 from .selection import choose_genes
 from .splits import Splits, inner_folds
-from .trials import Outcome, Trial, run_trials
+from .trials import Level, Outcome, Trial, run_trials
 
 AUTO_SIZES = (5, 10, 20, 30, 50)
 MOST_SCORES_KEPT = 10_000_000
@@ -32,6 +32,7 @@ class Experiment:
     preprocess: Preprocess
     greedy: bool
     n_jobs: int | None
+    level: Level | None = None
 
 
 class Plan(NamedTuple):
@@ -153,6 +154,7 @@ def _carry_out(
         splits,
         trials,
         preprocess=experiment.preprocess,
+        level=experiment.level,
         n_jobs=experiment.n_jobs,
         description=description,
     )

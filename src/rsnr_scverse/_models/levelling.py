@@ -2,7 +2,10 @@
 
 import numpy as np
 
+from .._blocks import GeneSource
 from .fitting import pieces
+from .profile import describe_classes, profiled_rows
+from .reading import some_samples
 
 _LEAST_GENES = 5
 _ROUNDS = 10
@@ -20,6 +23,17 @@ def fit_level_and_unit(values: np.ndarray, centres: np.ndarray, spreads: np.ndar
     """
     parts = [_fit(values[rows], centres, _T_SCALE * spreads) for rows in pieces(len(values), centres.size, 2_000_000)]
     return np.vstack([moved for moved, _ in parts]), np.concatenate([needed for _, needed in parts])
+
+
+def level_test_part(
+    source: GeneSource, codes: np.ndarray, genes: np.ndarray, training: np.ndarray, test: np.ndarray
+) -> np.ndarray:
+    """Give some genes of a split's test samples, levelled as by a panel that was fitted to its training samples."""
+    everything, rows = np.arange(source.shape[1]), np.flatnonzero(training)[profiled_rows(codes[training])]
+    classes = describe_classes(some_samples(source, everything, rows), codes[rows])
+    values = some_samples(source, everything, np.flatnonzero(test))
+    moved, needed = fit_level_and_unit(values, classes["centres"], classes["spreads"])
+    return np.where(needed[:, None], moved, values)[:, genes]
 
 
 def _fit(values: np.ndarray, centres: np.ndarray, spreads: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

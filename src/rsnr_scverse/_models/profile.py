@@ -13,6 +13,7 @@ from .preprocessing import class_centres, class_reach
 
 _N_MARKERS, _N_BACKGROUND, _LEAST_BACKGROUND = 200, 300, 20
 _N_FOLDS = 5
+_PROFILED_SAMPLES, _LEAST_OF_A_CLASS = 1000, 20
 _MOST_Z = 3.0
 _FAMILIAR_SHARE = 0.96
 # Shifts in within-class standard deviations: of a whole cohort, and of one sample of the training study.
@@ -35,6 +36,13 @@ class _Trend(NamedTuple):
     slopes: np.ndarray
     correlations: np.ndarray
     n_genes: np.ndarray
+
+
+def profiled_rows(codes: np.ndarray) -> np.ndarray:
+    """Give the positions of enough samples of each class to describe it."""
+    of_class = [np.flatnonzero(codes == code) for code in range(codes.max() + 1)]
+    quota = max(_PROFILED_SAMPLES // len(of_class), _LEAST_OF_A_CLASS)
+    return np.sort(np.concatenate([members[evenly(len(members), quota)] for members in of_class]))
 
 
 def describe_classes(values: np.ndarray, codes: np.ndarray) -> State:

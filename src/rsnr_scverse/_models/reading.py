@@ -33,4 +33,6 @@ def _read_together(source: GeneSource, gene_sets: list[np.ndarray]) -> Iterator[
 def some_samples(source: GeneSource, genes: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """Give many genes of a few samples, without holding those genes of all samples."""
     few = source.with_rows(rows)
-    return np.hstack([few.columns(genes[part]) for part in pieces(len(genes), source.shape[0], MOST_VALUES_AT_ONCE)])
+    values = np.hstack([few.columns(genes[part]) for part in pieces(len(genes), source.shape[0], MOST_VALUES_AT_ONCE)])
+    values[np.isinf(values)] = np.nan  # Genes outside mask_var were not checked.
+    return values

@@ -1,7 +1,7 @@
 """Fitting and testing many small models, in batches that can go to a thread or to a cluster."""
 
-from collections.abc import Iterator, Sequence
-from functools import partial
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache, partial
 from itertools import chain
 from typing import NamedTuple
 
@@ -19,6 +19,9 @@ from .splits import Splits
 # Both are counts of expression values.
 WORK_IN_A_BATCH = 150_000
 LARGE_TRIAL = 100_000
+
+Level = Callable[[np.ndarray, np.ndarray], np.ndarray]
+"""From a split's training and test masks to the test samples' values of all genes, as they are to be classified."""
 
 
 class Trial(NamedTuple):
@@ -57,6 +60,7 @@ def run_trials(
     trials: Sequence[Trial],
     *,
     preprocess: Preprocess,
+    level: Level | None,
     n_jobs: int | None,
     description: str,
 ) -> Iterator[Outcome]:
@@ -64,16 +68,19 @@ def run_trials(
     # Ctrl-C waits for running threads, so long trials go one at a time and share out their trees instead.
     large = len(codes) * max(len(trial.genes) for trial in trials) > LARGE_TRIAL
     run = partial(_run_batch, codes=codes, preprocess=preprocess, n_jobs=n_jobs if large else 1)
-    done = source.map_tasks(run, _batches(source, splits, trials), 1 if large else n_jobs)
+    done = source.map_tasks(run, _batches(source, splits, trials, level), 1 if large else n_jobs)
     total = sum(len(trial.slots) for trial in trials)
     shown = with_progress(done, total, description, size=len)
     return chain.from_iterable(shown)
 
 
-def _batches(source: GeneSource, splits: Splits, trials: Sequence[Trial]) -> Iterator[list[_Task]]:
+def _batches(source: GeneSource, splits: Splits, trials: Sequence[Trial], level: Level | None) -> Iterator[list[_Task]]:
+    levelled = level and lru_cache(1)(lambda split: level(splits.training[split], splits.test[split]))
     batch: list[_Task] = []
     work = 0
     for trial, values in zip(trials, read_gene_sets(source, (trial.genes for trial in trials)), strict=True):
+        if levelled:
+            values[splits.test[trial.split]] = levelled(trial.split)[:, trial.genes]
         batch.append(_Task(trial, values, splits.training[trial.split], splits.test[trial.split]))
         for classifier in trial.classifiers:
             # The time of a user's estimator is unknown, so it fills a batch.

@@ -76,6 +76,14 @@ def cv_summary(adata: AnnData, *, confidence: float = 0.95, key: str = "classify
 
     `attrs["positive"]` names the class that `tpr` is about, if there are two.
 
+    See Also
+    --------
+    rsnr_scverse.get.cv_results : The same metrics for each split.
+
+    References
+    ----------
+    Nadeau and Bengio (2003). Inference for the generalization error. Machine Learning 52, 239-281.
+
     Examples
     --------
     >>> import rsnr_scverse as rs

@@ -40,6 +40,11 @@ def panel(adata: AnnData, *, gene_symbols: str | None = None, key: str = "panel"
     `attrs` holds the cross-validated `error`, its 95% interval `error_low` to `error_high`, and the
     `baseline_error` of always naming the largest class. What a panel did not store is missing (NaN).
 
+    See Also
+    --------
+    rsnr_scverse.pl.panel : Draws this table.
+    rsnr_scverse.get.cv_summary : All cross-validated metrics of a panel, with `key="panel"`.
+
     Examples
     --------
     >>> import rsnr_scverse as rs

@@ -49,6 +49,14 @@ def stability(
         The index of Nogueira, Sechidis and Brown, the same for all genes of a selection: 1 if all splits
         agree, about 0 for random genes. For a fixed number of genes it equals Kuncheva's index.
 
+    See Also
+    --------
+    rsnr_scverse.pl.stability : Draws this table.
+
+    References
+    ----------
+    Nogueira, Sechidis and Brown (2018). On the stability of feature selection algorithms. JMLR 18(174), 1-54.
+
     Examples
     --------
     >>> import rsnr_scverse as rs

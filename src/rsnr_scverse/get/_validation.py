@@ -43,6 +43,11 @@ def validation(adata: AnnData, groupby: str, *, confidence: float = 0.95, key: s
     A figure is NaN if the cohort lacks the samples that it needs. `attrs` holds the overall `error` and the
     `balanced_error`, which weighs all classes alike.
 
+    See Also
+    --------
+    rsnr_scverse.pl.confusion : Draws true against predicted classes.
+    rsnr_scverse.pl.roc : Draws the ROC curves.
+
     Examples
     --------
     >>> import rsnr_scverse as rs

@@ -45,6 +45,10 @@ def confusion(
     -------
     The Axes.
 
+    See Also
+    --------
+    rsnr_scverse.get.validation : Sensitivity and specificity, with intervals.
+
     Examples
     --------
     >>> import rsnr_scverse as rs

@@ -42,6 +42,10 @@ def cv_curve(
     -------
     The Axes.
 
+    See Also
+    --------
+    rsnr_scverse.get.cv_summary : The same as a table.
+
     Examples
     --------
     >>> import rsnr_scverse as rs

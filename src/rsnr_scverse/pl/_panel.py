@@ -33,6 +33,10 @@ def panel(
     -------
     The Axes.
 
+    See Also
+    --------
+    rsnr_scverse.get.panel : The same as a table, with what each figure means.
+
     Examples
     --------
     >>> import rsnr_scverse as rs

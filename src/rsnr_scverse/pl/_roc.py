@@ -64,6 +64,10 @@ def roc(
     -------
     The Axes.
 
+    See Also
+    --------
+    rsnr_scverse.get.validation : The areas for a new cohort, with intervals.
+
     Examples
     --------
     >>> import rsnr_scverse as rs

@@ -43,6 +43,10 @@ def collapse_probes(
     `adata`, and its `uns` without this package's results. `var["n_probes"]` counts each gene's probes. After
     `"highest"`, `var["probe"]` names the one that was kept, and the layers are kept too.
 
+    See Also
+    --------
+    rsnr_scverse.tl.predict : Applies a panel to a cohort with the same gene names.
+
     Examples
     --------
     >>> import anndata, numpy as np

@@ -82,9 +82,9 @@ def classify(
         `"robust"` neutralises outliers, clips and standardises; `"standard"` gives z-scores; `None`
         leaves values as they are. All three fill in missing values.
     align
-        With `preprocess="robust"` and at least 200 genes, `"sample"` first puts each sample on a common scale
-        by the order of its own values, as :func:`~rsnr_scverse.tl.predict` does. Pass `None` if most genes
-        change in one direction, so that a sample's overall level is the signal.
+        With `preprocess="robust"`, `"sample"` first puts each sample on the training data's scale, as
+        :func:`~rsnr_scverse.tl.predict` does. Pass `None` if most genes change in one direction, so that a
+        sample's overall level is the signal.
     greedy
         Whether RSNR and POS begin with the greedy subset.
     layer
@@ -113,6 +113,11 @@ def classify(
         Metrics, predictions and genes of each split. Read them with :func:`~rsnr_scverse.get.cv_summary`,
         :func:`~rsnr_scverse.get.cv_results`, :func:`~rsnr_scverse.get.cv_predictions` and
         :func:`~rsnr_scverse.get.stability`.
+
+    See Also
+    --------
+    rsnr_scverse.tl.fit_panel : Fits one final panel, and cross-validates it.
+    rsnr_scverse.pl.cv_curve : Draws the error against the number of genes.
 
     Examples
     --------

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -12,9 +13,10 @@ from .._blocks import GeneSource
 from .._checks import check_choice, read_column
 from .._inputs.expression import Expression
 from .._inputs.labels import Labels
-from .._models.alignment import Reference, align_samples, fit_reference
+from .._models.alignment import LEAST_REFERENCE, Reference, align_samples, fit_reference
 from .._models.evaluation import AUTO_SIZES, Experiment, cross_validate
 from .._models.fitting import Classifier
+from .._models.levelling import level_test_part
 from .._models.preprocessing import MODES, Preprocess
 from .._models.selection import check_n_genes, find_testable
 from .._models.splits import Splits
@@ -73,6 +75,8 @@ def prepare(
     experiment = Experiment(
         candidates, labels.codes, units, methods, list(classifiers.values()), sizes, tune, preprocess, greedy, n_jobs
     )
+    if align and everything.shape[1] < LEAST_REFERENCE:
+        experiment = replace(experiment, level=partial(level_test_part, everything, labels.codes, genes))
     return Prepared(experiment, expression.var_names[testable], list(classifiers), everything, align, reference)
 
 

@@ -68,7 +68,7 @@ def fit_panel(
         `"knn"` stores the panel genes' values of all samples, and `"svm_rbf"` those of some.
     n_genes
         The number of genes, in total over all classes. `"auto"` picks 5, 10, 20, 30 or 50 by five-fold
-        cross-validation.
+        cross-validation. Genes that are constant or mostly missing are never chosen.
     cv
         The number of stratified folds. They are dealt up to four times in a small study. `None` skips the
         cross-validation, and leaves the probabilities uncalibrated.
@@ -90,6 +90,11 @@ def fit_panel(
         :func:`~rsnr_scverse.get.panel`. The getters and plots of cross-validation take `key="panel"`.
     `var["panel"]`
         Whether a gene is in the panel.
+
+    See Also
+    --------
+    rsnr_scverse.tl.classify : Compares methods, classifiers and numbers of genes.
+    rsnr_scverse.pl.panel : Draws the genes with their weights.
 
     Examples
     --------

@@ -11,14 +11,13 @@ from .._inputs.expression import choose_matrix, read_expression
 from .._models.alignment import LEAST_REFERENCE, Reference, align_samples, places_among
 from .._models.fitting import evenly
 from .._models.levelling import fit_level_and_unit
-from .._models.profile import describe_classes, fit_profile
+from .._models.profile import describe_classes, fit_profile, profiled_rows
 from .._models.reading import some_samples
 from .._results.entries import Entry, as_texts
 from .._results.normalization import counts_layer_of
 from .._warn import warn
 from ._experiment import Prepared
 
-_PROFILED_SAMPLES, _LEAST_OF_A_CLASS = 1000, 20
 _PROFILED_GENES = 5000
 _LEAST_DEPTH_GENES = 30
 
@@ -43,11 +42,8 @@ def describe_training(prepared: Prepared, genes: pd.Index, var_names: pd.Index) 
     own = var_names.get_indexer(genes)
     others = evenly(len(var_names), _PROFILED_GENES) if reference is None else reference.genes
     candidates = np.concatenate([own, others[~np.isin(others, own)]])
-    of_class = [np.flatnonzero(codes == code) for code in range(codes.max() + 1)]
-    quota = max(_PROFILED_SAMPLES // len(of_class), _LEAST_OF_A_CLASS)
-    rows = np.sort(np.concatenate([members[evenly(len(members), quota)] for members in of_class]))
+    rows = profiled_rows(codes)
     values = some_samples(source, candidates, rows)
-    values[np.isinf(values)] = np.nan  # Genes outside mask_var were not checked.
     alignment: dict[str, Any] = {}
     if reference is not None:
         alignment = {"genes": as_texts(var_names[reference.genes]), "quantiles": reference.quantiles}
