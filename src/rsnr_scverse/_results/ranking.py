@@ -169,9 +169,12 @@ class StoredRanking:
         tables = []
         for part, groups in self.parts(group):
             tables.append(read(part, groups))
-            if part.type is not None:
-                tables[-1].insert(0, "within", pd.Series(part.type, tables[-1].index, object))
+            part._name_type(tables[-1])
         return pd.concat([table for table in tables if len(table)] or tables[:1], ignore_index=True)
+
+    def _name_type(self, table: pd.DataFrame) -> None:
+        if self.type is not None and "within" not in table:
+            table.insert(0, "within", pd.Series(self.type, table.index, object))
 
     def need_one_type(self) -> None:
         """Refuse to mix the types."""
@@ -213,6 +216,7 @@ class StoredRanking:
             effects = self.entry["effects"].iloc[index * len(self.genes) :][: len(self.genes)]
             table = table.assign(names=self.genes, group=name, method=method).join(effects.reset_index(drop=True))
             table.insert(2, "reference", reference)
+            self._name_type(table)
             tables.append(_mirror(table, signed=METHODS[method].unsigned is None) if mirrored else table)
         return tables
 
@@ -235,7 +239,7 @@ class StoredRanking:
         """Add a column of `var` after `names`."""
         if gene_symbols is not None:
             symbols = symbols_of(self._adata, table["names"], gene_symbols).to_numpy()
-            if gene_symbols in table or (gene_symbols == "within" and self.within is not None):
+            if gene_symbols in table:
                 raise ValueError(
                     f"gene_symbols={gene_symbols!r} is also a column of the result. Rename it in adata.var."
                 )

@@ -6,6 +6,7 @@ from ._gene import gene as gene
 from ._heatmap import heatmap as heatmap
 from ._outliers import outliers as outliers
 from ._overlap import overlap as overlap
+from ._overview import overview as overview
 from ._panel import panel as panel
 from ._ranking import ranking as ranking
 from ._roc import roc as roc

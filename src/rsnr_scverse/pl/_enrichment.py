@@ -11,7 +11,7 @@ from matplotlib.ticker import MaxNLocator
 
 from .. import get
 from .._checks import check_choice, check_count
-from ._groups import contrast_names
+from ._groups import contrast_columns, contrast_names
 from ._rows import Rows, rows_per_block
 from ._style import DARK, GREY, LIGHT, PALETTE, add_legend, canvas, colors_of, dot, label, minus_log10
 
@@ -31,6 +31,7 @@ def enrichment(
     *,
     kind: str = "dots",
     group: str | None = None,
+    within: str | None = None,
     source: str | None = None,
     direction: str | None = None,
     n_terms: int | None = None,
@@ -48,8 +49,8 @@ def enrichment(
         ``"dots"`` places each set by its adjusted p-value, with its number of selected genes as the size.
         ``"significance"`` draws the plain p-values as bars. ``"counts"`` shows the sets that hold most of the
         selected genes, as in a summary of GO categories.
-    group, source, direction
-        Show only this class, this collection, or this direction.
+    group, within, source, direction
+        Show only this class, cell type, collection or direction.
     n_terms
         Sets per block; by default 15, or fewer if there are many blocks.
     pval_cutoff
@@ -72,13 +73,17 @@ def enrichment(
     >>> ax = rs.pl.enrichment(adata)
     """
     check_choice(kind, ("dots", "significance", "counts"), "kind")
-    table = get.enrichment(adata, group=group, source=source, direction=direction, key=key).query("overlap > 0")
+    table = get.enrichment(adata, group=group, within=within, source=source, direction=direction, key=key)
+    table = table.query("overlap > 0")
     if table.empty:
         raise ValueError("No gene set holds a selected gene. Run tl.enrich with more genes or other sets.")
     parts = pd.DataFrame({"group": contrast_names(table), "source": table["source"].replace(SOURCE_NAMES)})
     varies = parts.nunique() > 1
     table["block"] = _joined(parts.loc[:, varies])
-    table["order"] = pd.factorize(table["group"])[0] * len(table) + np.unique(table["source"], return_inverse=True)[1]
+    table["order"] = (
+        table.groupby(contrast_columns(table), sort=False).ngroup() * len(table)
+        + np.unique(table["source"], return_inverse=True)[1]
+    )
     n_terms = rows_per_block(table["block"].nunique(), 15) if n_terms is None else n_terms
     table = _best_of_each_block(table, kind, check_count(n_terms, "n_terms", 1), pval_cutoff)
     # A bare ID, such as hsa03030 or GO:0006260, tells a reader nothing.

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from anndata import AnnData
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.lines import Line2D
@@ -19,6 +20,7 @@ from ._style import DARK, GREY, add_legend, canvas, dot, label, shorten
 from ._values import ShownValues
 
 HALF_BAND = 0.36
+FEWEST_TIES = 3
 
 
 def gene(
@@ -26,6 +28,7 @@ def gene(
     name: str | None = None,
     *,
     groupby: str | None = None,
+    within: str | None = None,
     paired_by: str | None = None,
     layer: str | None = None,
     use_raw: bool | None = None,
@@ -34,6 +37,9 @@ def gene(
     ax: Axes | None = None,
 ) -> Axes:
     """Draw one gene's values in each class, with the median, the core interval and the outliers beyond it.
+
+    Where many values of a class are equal, as the zeros of single cells are, its quartiles say nothing about the
+    other values. It then gets no interval and no outliers, and the share of cells that express the gene is given.
 
     Parameters
     ----------
@@ -44,6 +50,8 @@ def gene(
     groupby, layer, use_raw
         The classes and the matrix; by default those of the ranking. After a slope or an interaction, the samples
         are grouped by the term's columns, and a quantity is cut into quarters.
+    within
+        The cell type to show, of a ranking by type; by default each.
     paired_by
         A column of `obs`, such as the patient, whose samples are joined by lines; by default that of the ranking.
     gene_symbols
@@ -62,51 +70,80 @@ def gene(
     >>> import rsnr_scverse as rs
     >>> ax = rs.pl.gene(rs.datasets.all_bcrabl(), "1636_g_at", groupby="label")
     """
-    shown = ShownValues(adata, key, groupby, layer, use_raw)
+    shown = ShownValues(adata, key, groupby, layer, use_raw, within)
     probes = list(shown.var_names) if name is None else shown.find([name], gene_symbols)
     if name is None or (len(probes) > 1 and key in adata.uns):
-        ranked = get.ranking(adata, key=key).sort_values("rank", kind="stable")["names"]
+        ranked = get.ranking(adata, within=within, key=key).sort_values(["rank", "pvals"], kind="stable")["names"]
         probes = [*ranked[ranked.isin(probes)].head(1), *probes]
     probe = probes[0]
     values = shown.read([probe])[:, 0]
     if np.isnan(values).all():
         raise ValueError(f"The gene {probe!r} has only missing values. Choose another.")
-    rows = Rows(shown.labels.names)
+    places, classes, rows = _arrange(shown, within)
     (symbol,) = display_names(adata, [probe], gene_symbols)
     title = shorten(probe) if symbol == probe else f"{shorten(symbol)} ({shorten(probe)})"
+    title += "" if within is None else f" in {shorten(within)}"
     if paired_by is None and groupby is None:
         paired_by = shown.params.get("paired_by")
     pairs = None if paired_by is None else read_column(adata.obs, paired_by, "obs").iloc[shown.labels.rows]
     jitter = np.random.default_rng(0).uniform(-0.8, 0.8, len(values)) * HALF_BAND
     size = float(np.clip(4000 / len(values), 3, 16))
     with canvas(ax, 4.2, max(rows.inches, min(0.4 + 0.55 * len(rows.names), 6)), title) as ax:
-        for code, (level, color) in enumerate(zip(rows.positions, shown.colors, strict=True)):
-            own = (shown.labels.codes == code) & ~np.isnan(values)
+        has_interval = []
+        for place, (level, code) in enumerate(zip(rows.positions, classes, strict=True)):
+            own = (places == place) & ~np.isnan(values)
             if own.any():
-                _draw_class(ax, values[own], level, jitter[own], color, size)
+                has_interval.append(_draw_class(ax, values[own], level, jitter[own], shown.colors[code], size))
         ax.set(xlabel="Expression", ylabel=shown.grouped_by)
-        median = Line2D([], [], color=DARK, marker="|", markersize=10, mew=2, linestyle="", label="median")
-        handles = [median, Patch(color=GREY, alpha=0.25, label="core interval"), dot(GREY, "outlier", "x")]
+        handles: list[Artist] = [Line2D([], [], color=DARK, marker="|", markersize=10, mew=2, ls="", label="median")]
+        if any(has_interval):
+            handles += [Patch(color=GREY, alpha=0.25, label="core interval"), dot(GREY, "outlier", "x")]
         if pairs is not None:
-            _join_pairs(ax, pairs, values, rows.positions[shown.labels.codes] + jitter)
+            _join_pairs(
+                ax,
+                pairs,
+                np.cumsum(np.diff(rows.positions, prepend=0) > 1.2)[places],
+                values,
+                rows.positions[places] + jitter,
+            )
             handles.append(Line2D([], [], color=GREY, linewidth=0.6, label=f"same {label(paired_by, 16)}"))
         add_legend(ax, handles)
         rows.write_names(ax)
+        if not all(has_interval) and np.nanmin(values) == 0:
+            shares = pd.Series(values > 0).groupby(places).mean().reindex(range(len(classes)), fill_value=0)
+            rows.write_notes(ax, [f"{share:.0%}" for share in shares], "Expressing")
     return ax
 
 
-def _join_pairs(ax: Axes, pairs: pd.Series, values: np.ndarray, heights: np.ndarray) -> None:
-    points = pd.DataFrame({"x": values, "y": heights, "pair": pairs.to_numpy()}).dropna().sort_values("y")
-    paths = [own[["x", "y"]].to_numpy() for _, own in points.groupby("pair", observed=True)]
+def _arrange(shown: ShownValues, within: str | None) -> tuple[np.ndarray, np.ndarray, Rows]:
+    """Return each sample's row, each row's class, and the rows: a block of classes for each cell type shown."""
+    labels, column = shown.labels, shown.params.get("within")
+    if within is not None or column not in shown.adata.obs or column == shown.params["groupby"]:
+        return labels.codes, np.arange(len(labels.names)), Rows(labels.names)
+    types = pd.Categorical(shown.adata.obs[column].iloc[labels.rows])
+    cells, places = np.unique(np.column_stack([types.codes, labels.codes]), axis=0, return_inverse=True)
+    headings = [*types.categories, "no type"]
+    return places, cells[:, 1], Rows([labels.names[code] for code in cells[:, 1]], [headings[t] for t in cells[:, 0]])
+
+
+def _join_pairs(ax: Axes, pairs: pd.Series, blocks: np.ndarray, values: np.ndarray, heights: np.ndarray) -> None:
+    points = (
+        pd.DataFrame({"x": values, "y": heights, "pair": pairs.to_numpy(), "block": blocks}).dropna().sort_values("y")
+    )
+    paths = [own[["x", "y"]].to_numpy() for _, own in points.groupby(["pair", "block"], observed=True)]
     ax.add_collection(LineCollection(paths, color=GREY, linewidth=0.6, alpha=0.7, zorder=0.5), autolim=False)
 
 
-def _draw_class(ax: Axes, values: np.ndarray, level: float, jitter: np.ndarray, color: str, size: float) -> None:
+def _draw_class(ax: Axes, values: np.ndarray, level: float, jitter: np.ndarray, color: str, size: float) -> bool:
+    """Draw one row, and tell whether it has a core interval."""
     low, high = core_interval(np.sort(values))
-    inside, heights = (values >= low) & (values <= high), level + jitter
+    has_interval = low < high and (values == values.min()).sum() < max(len(values) / 4, FEWEST_TIES)
+    inside, heights = ((values >= low) & (values <= high)) | (not has_interval), level + jitter
     band = (level - HALF_BAND, level + HALF_BAND)
-    ax.fill_betweenx(band, low, high, color=color, alpha=0.2, linewidth=0)
+    if has_interval:
+        ax.fill_betweenx(band, low, high, color=color, alpha=0.2, linewidth=0)
     style: dict[str, Any] = {"color": color, "rasterized": len(values) > 1000}
     ax.scatter(values[inside], heights[inside], s=size, linewidths=0, **style)
     ax.scatter(values[~inside], heights[~inside], s=1.6 * size, marker="x", linewidths=size**0.5 / 3, **style)
     ax.vlines(np.median(values), *band, color=DARK, linewidth=2)
+    return has_interval

@@ -55,10 +55,17 @@ def sides_of(adata: AnnData, stored: StoredRanking, row: pd.Series) -> tuple[Sid
     return Side(PALETTE[1], f"rises with {group}"), Side(PALETTE[0], f"falls with {group}")
 
 
+def contrast_columns(table: pd.DataFrame) -> list[str]:
+    """Name the columns that tell a table's contrasts apart."""
+    return ["within", "group"] if "within" in table else ["group"]
+
+
 def contrast_names(table: pd.DataFrame) -> pd.Series:
     """Name each row's contrast, as in "tumor vs normal"; a slope or a joint test goes by its term."""
     pairs = zip(table["group"], table["reference"], strict=True)
     names = [f"{shorten(group)} vs {shorten(other)}" if other else shorten(group, 64) for group, other in pairs]
+    if "within" in table:
+        names = [f"{shorten(within)}: {name}" for within, name in zip(table["within"], names, strict=True)]
     return pd.Series(names, index=table.index)
 
 
@@ -78,7 +85,8 @@ def one_contrast(stored: StoredRanking, method: str | None, group: str | None) -
 def ranking_title(table: pd.DataFrame) -> str:
     """Name the method of a ranking, and its contrast if it has only one."""
     method = METHODS[table["method"].iloc[0]].title
-    return method if table["group"].nunique() > 1 else f"{method}: {contrast_names(table.head(1)).iloc[0]}"
+    contrasts = contrast_names(table.drop_duplicates(contrast_columns(table)))
+    return method if len(contrasts) > 1 else f"{method}{',' if 'within' in table else ':'} {contrasts.iloc[0]}"
 
 
 def score_name(table: pd.DataFrame) -> str:

@@ -31,6 +31,7 @@ def heatmap(
     *,
     method: str | None = None,
     group: str | None = None,
+    within: str | None = None,
     n_genes: int | None = None,
     cluster: bool = False,
     groupby: str | None = None,
@@ -55,6 +56,8 @@ def heatmap(
         several groups, those highest in each, under headings that say where they are higher.
     method, group
         The ranking to take them from; by default the first method, and each group.
+    within
+        The cell type to show, of a ranking by type.
     n_genes
         Genes per group; by default 30, or fewer if there are many groups.
     cluster
@@ -79,12 +82,12 @@ def heatmap(
     >>> rs.tl.rank_genes_robust(adata, "label", n_perms=0)
     >>> ax = rs.pl.heatmap(adata, n_genes=20)
     """
-    shown, title = ShownValues(adata, key, groupby, layer, use_raw), ""
+    shown, title = ShownValues(adata, key, groupby, layer, use_raw, within), within or ""
     headings: list[str] | None = []
     if isinstance(genes, str) and genes in adata.uns and genes not in adata.var_names:
         genes = PANEL.read(adata, genes)["genes"]
     if genes is None:
-        stored = StoredRanking(adata, key)
+        stored = StoredRanking(adata, key, within)
         top = _top_genes(stored, method, group, n_genes)
         title, top = ranking_title(top), top.drop_duplicates("names")
         names = shown.find(top["names"], None)

@@ -18,6 +18,7 @@ def outliers(
     adata: AnnData,
     *,
     by: str = "sample",
+    within: str | None = None,
     n_top: int = 25,
     gene_symbols: str | None = None,
     key: str = "rank_genes_robust",
@@ -31,6 +32,8 @@ def outliers(
         Holds a result of :func:`~rsnr_scverse.tl.rank_genes_robust`.
     by
         Count per ``"sample"`` or per ``"gene"``.
+    within
+        The cell type to show, of a ranking by type.
     n_top
         How many to show at most.
     gene_symbols
@@ -52,19 +55,21 @@ def outliers(
     >>> ax = rs.pl.outliers(adata)
     """
     check_choice(by, ("sample", "gene"), "by")
-    table = get.outliers(adata, by="sample" if by == "sample" else "gene", key=key)
+    stored = StoredRanking(adata, key, within)
+    stored.need_one_type()
+    table = get.outliers(adata, within=within, by="sample" if by == "sample" else "gene", key=key)
     n_with_outliers = (table["n_outliers"] > 0).sum()
     top = table.sort_values("n_outliers", ascending=False, kind="stable").head(
         min(check_count(n_top, "n_top", 1), max(n_with_outliers, 1))
     )
     if by == "sample":
-        stored = StoredRanking(adata, key)
         rows, known = Rows(top["sample"]), sample_colors(adata, stored.params, [*stored.names.values()])
         colors = [known[name] for name in top["group"]]
         handles = [Patch(color=known[name], label=label(name)) for name in top["group"].drop_duplicates().sort_values()]
     else:
         rows, colors, handles = Rows(display_names(adata, top["names"], gene_symbols)), [PALETTE[0]], []
-    with canvas(ax, 3.6, rows.inches, f"Most outliers: {len(top):,} of {len(table):,} {by}s") as ax:
+    where = "" if stored.type is None else f" in {stored.type}"
+    with canvas(ax, 3.6, rows.inches, f"Most outliers{where}: {len(top):,} of {len(table):,} {by}s") as ax:
         ax.barh(rows.positions, top["n_outliers"], color=colors)
         typical = table["n_outliers"].median()
         median = ax.axvline(typical, color=DARK, ls="--", lw=1, label=f"median of all: {typical:g}")

@@ -11,7 +11,7 @@ from matplotlib.patches import Circle
 
 from .. import get
 from .._methods import METHODS
-from .._results.ranking import RANKING
+from .._results.ranking import StoredRanking
 from ._groups import contrast_names, tested_genes
 from ._rows import Rows
 from ._style import DARK, FONT_SIZE, LIGHT, canvas, colors_of
@@ -26,6 +26,7 @@ def overlap(
     *,
     methods: Sequence[str] | None = None,
     group: str | None = None,
+    within: str | None = None,
     n_genes: int = 200,
     key: str = "rank_genes_robust",
     ax: Axes | None = None,
@@ -42,6 +43,8 @@ def overlap(
         The methods to compare; by default all that were run.
     group
         The class whose ranking to use; by default the first.
+    within
+        The cell type to show, of a ranking by type.
     n_genes
         How many genes to take from the top of each method's ranking.
     key
@@ -60,10 +63,12 @@ def overlap(
     >>> rs.tl.rank_genes_robust(adata, "label", methods=("t_test", "sam", "robust_sam"), n_perms=0)
     >>> ax = rs.pl.overlap(adata)
     """
-    table = tested_genes(get.overlap(adata, methods=methods, group=group, n_genes=n_genes, key=key))
+    stored = StoredRanking(adata, key, within)
+    stored.need_one_type()
+    table = tested_genes(get.overlap(adata, methods=methods, group=group, within=within, n_genes=n_genes, key=key))
     table = table[table["group"] == table["group"].iloc[0]]
     chosen = table.select_dtypes(bool)
-    colors = colors_of([*RANKING.read(adata, key)["params"]["methods"]])
+    colors = colors_of(stored.methods)
     colors = {METHODS[method].title: colors[method] for method in chosen}
     title = f"Top {chosen.sum().max():,} genes: {contrast_names(table.head(1)).iloc[0]}"
     counts = chosen.value_counts()

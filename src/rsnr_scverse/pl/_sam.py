@@ -19,6 +19,7 @@ def sam(
     *,
     method: str | None = None,
     group: str | None = None,
+    within: str | None = None,
     pval_cutoff: float = 0.05,
     n_labels: int = 10,
     gene_symbols: str | None = None,
@@ -37,6 +38,8 @@ def sam(
         ``"robust_sam"`` or ``"sam"`` with permutations; by default the first that was run.
     group
         The class to show; by default the first.
+    within
+        The cell type to show, of a ranking by type.
     pval_cutoff
         Colour the genes whose adjusted p-value is below this.
     n_labels
@@ -60,11 +63,12 @@ def sam(
     >>> ax = rs.pl.sam(adata)
     """
     check_count(n_labels, "n_labels", 0)
-    stored = StoredRanking(adata, key)
-    table = tested_genes(get.sam(adata, method=method, group=group, key=key))
+    stored = StoredRanking(adata, key, within)
+    stored.need_one_type()
+    table = tested_genes(get.sam(adata, method=method, group=group, within=within, key=key))
     table = table[table["group"] == table["group"].iloc[0]].assign(signed_scores=lambda rows: rows["observed"])
     x, y = table["expected"].to_numpy(), table["observed"].to_numpy()
-    top = np.argsort(-np.abs(y), kind="stable")[:n_labels]
+    top = np.argsort(-y if stored.raised_first else -np.abs(y), kind="stable")[:n_labels]
     names = display_names(adata, table["names"].iloc[top], gene_symbols)
     with canvas(ax, 5, 3.6, ranking_title(table)) as ax:
         ends = [x.min(), x.max()]

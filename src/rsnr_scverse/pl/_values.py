@@ -7,19 +7,30 @@ import pandas as pd
 from anndata import AnnData
 
 from .._blocks import open_genes
-from .._checks import listed
+from .._checks import listed, read_column
 from .._genes.naming import gene_ids
 from .._inputs.expression import choose_matrix
 from .._inputs.labels import read_classes, read_term_as_classes
-from .._results.ranking import RANKING
+from .._results.ranking import RANKING, StoredRanking
 from ._groups import is_labelled, sample_colors
 from ._style import label
 
 
 class ShownValues:
-    """The labelled samples of `adata`. Arguments that are `None` follow the ranking under `key`."""
+    """The labelled samples of `adata`. Arguments that are `None` follow the ranking under `key`.
 
-    def __init__(self, adata: AnnData, key: str, groupby: str | None, layer: str | None, use_raw: bool | None) -> None:
+    `within` keeps the samples of one cell type, of a ranking by type.
+    """
+
+    def __init__(
+        self,
+        adata: AnnData,
+        key: str,
+        groupby: str | None,
+        layer: str | None,
+        use_raw: bool | None,
+        within: str | None = None,
+    ) -> None:
         needs_ranking = groupby is None or key in adata.uns
         params = RANKING.read(adata, key)["params"] if needs_ranking else {}
         if layer is None and use_raw is None:
@@ -35,6 +46,12 @@ class ShownValues:
         self.labelled = is_labelled(params)
         columns = [groupby] if self.labelled else list(params["tested_columns"])
         self.labels = read_classes(adata, groupby) if self.labelled else read_term_as_classes(adata, columns)
+        if within is not None:
+            stored = StoredRanking(adata, key, within)
+            stored.need_one_type()
+            of_type = (read_column(adata.obs, params["within"], "obs").astype(str) == stored.type).to_numpy()
+            own = self.labels.keep_rows(self.labels.rows[of_type[self.labels.rows]])
+            self.labels = own.keep(np.unique(own.codes).tolist())
         self.grouped_by = "" if self.labelled else label(", ".join(columns))
         """What the groups' names are values of, unless they speak for themselves."""
         if not self.labels.names:

@@ -19,6 +19,7 @@ def volcano(
     *,
     method: str | None = None,
     group: str | None = None,
+    within: str | None = None,
     effect: str = "auto",
     pval_cutoff: float = 0.05,
     n_labels: int = 10,
@@ -36,13 +37,15 @@ def volcano(
         Holds a result of :func:`~rsnr_scverse.tl.rank_genes_robust`.
     method, group
         The ranking to show; by default the first method and the first group.
+    within
+        The cell type to show, of a ranking by type.
     effect
         ``"logfoldchanges"``, ``"effect"`` (in the data's own units) or ``"scores"``. ``"auto"`` takes the first of
         these that nine tenths of the tested genes have. The axis label counts the genes that cannot be shown.
     pval_cutoff
         Colour the genes whose adjusted p-value is below this.
     n_labels
-        How many of the highest genes to name.
+        How many of the highest genes to name. Of a class against the rest, they are raised ones.
     gene_symbols
         Column of `var` with the names to show.
     key
@@ -62,14 +65,14 @@ def volcano(
     >>> ax = rs.pl.volcano(adata)
     """
     check_count(n_labels, "n_labels", 0)
-    stored = StoredRanking(adata, key)
+    stored = StoredRanking(adata, key, within)
     table = one_contrast(stored, method, group)
     effects, x_name = effects_to_show(stored, table, effect)
     table, x = table.loc[effects.index], effects.to_numpy()
     strength = table["signed_scores"].abs().to_numpy()
     has_pvals = table["pvals"].notna().any()
     y = minus_log10(table["pvals"].fillna(1)) if has_pvals else strength
-    top = np.lexsort((-strength, -y))[:n_labels]
+    top = np.lexsort((-strength, -y, stored.raised_first & (x < 0)))[:n_labels]
     names = display_names(adata, table["names"].iloc[top], gene_symbols)
     with canvas(ax, 5, 3.6, ranking_title(table)) as ax:
         handles = draw_cloud(ax, x, y, table, sides_of(adata, stored, table.iloc[0]), pval_cutoff)
