@@ -27,12 +27,17 @@ DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 MARKERS = {"MS4A1": "B cell", "CD3E": "T cell", "GNLY": "NK cell", "LYZ": "CD14+", "CD34": "CD34+"}
 EDGER = """
 suppressMessages(library(edgeR))
-samples <- read.csv("samples.csv", colClasses = "factor")
-y <- DGEList(t(read.csv("counts.csv", row.names = 1, check.names = FALSE)))
-design <- model.matrix(if (is.null(samples$patient)) ~ treated else ~ patient + treated, samples)
-y <- calcNormFactors(y[filterByExpr(y, group = samples$treated), , keep.lib.sizes = FALSE])
-y <- estimateDisp(y, design)
-write.csv(topTags(glmQLFTest(glmQLFit(y, design, robust = TRUE)), n = Inf)$table, "edger.csv")
+counts <- t(read.csv("counts.csv", row.names = 1, check.names = FALSE))
+patient <- read.csv("samples.csv", colClasses = "factor")$patient
+test <- function(treated, run) {
+    design <- model.matrix(if (is.null(patient)) ~ treated else ~ patient + treated)
+    y <- DGEList(counts)
+    y <- estimateDisp(calcNormFactors(y[filterByExpr(y, group = treated), , keep.lib.sizes = FALSE]), design)
+    table <- topTags(glmQLFTest(glmQLFit(y, design, robust = TRUE)), n = Inf)$table
+    cbind(names = rownames(table), table, run)
+}
+runs <- read.csv("runs.csv")
+write.csv(do.call(rbind, Map(test, runs, seq_along(runs))), "edger.csv", row.names = FALSE)
 """
 
 
@@ -69,12 +74,13 @@ def studies():
     yield "Glioblastoma", rs.pp.pseudobulk(cells, "sample", within="cell_type"), {"paired_by": "patient"}
 
 
-def run_edger(bulk):
+def run_edger(bulk, runs):
+    """Test each row of `runs`, which gives the samples' conditions as 0 and 1."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         bulk.to_df("counts").to_csv(folder / "counts.csv")
-        samples = bulk.obs.filter(["patient"]).assign(treated=bulk.obs["label"].cat.codes)
-        samples.to_csv(folder / "samples.csv")
+        bulk.obs.filter(["sample", "patient"]).to_csv(folder / "samples.csv")
+        pd.DataFrame(np.transpose(runs)).to_csv(folder / "runs.csv", index=False)
         subprocess.run(["Rscript", "-e", EDGER], cwd=folder, check=True)
         return pd.read_csv(folder / "edger.csv", index_col=0)
 
@@ -83,12 +89,14 @@ def edger():
     for study, bulk, options in studies():
         rs.tl.rank_genes_robust(bulk, "label", within="cell_type", **options)
         for (name,), table in rs.get.ranking(bulk).groupby(["within"], sort=False):
-            ours, theirs = table.set_index("names"), run_edger(bulk[bulk.obs["cell_type"] == name])
+            own = bulk[bulk.obs["cell_type"] == name]
+            ours, theirs = table.set_index("names"), run_edger(own, [own.obs["label"].cat.codes])
             both = ours.join(theirs, how="inner").dropna(subset="logfoldchanges")
             found, expected = set(ours.index[ours["pvals_adj"] < 0.05]), set(theirs.index[theirs["FDR"] < 0.05])
             x, y = both["logFC"], both["logfoldchanges"]
             counts = [ours["rank"].count(), len(theirs), len(found), len(expected), len(found & expected)]
-            yield [study, name, *counts, x @ y / (x @ x), x.corr(y)]
+            ratios = (y / x)[both["FDR"] < 0.05]
+            yield [study, name, *counts, ratios.median() if len(ratios) else "", x @ y / (x @ x), x.corr(y)]
 
 
 def relabellings(bulk, paired):
@@ -106,13 +114,15 @@ def relabellings(bulk, paired):
 
 def null():
     for study, bulk, options in studies():
-        runs = []
-        for codes in relabellings(bulk, bool(options)):
+        runs, dealt = [], np.array(relabellings(bulk, bool(options)))
+        for codes in dealt:
             bulk.obs["dealt"] = codes.astype(bool)
             rs.tl.rank_genes_robust(bulk, "dealt", within="cell_type", methods="robust_sam", **options)
             runs.append(rs.get.overview(bulk).set_index("within")["n_significant"])
         for name, found in pd.DataFrame(runs).items():
-            yield [study, name, len(found), (found > 0).sum(), f"{(found > 0).mean():.0%}", found.max()]
+            own = (bulk.obs["cell_type"] == name).to_numpy()
+            theirs = run_edger(bulk[own], dealt[:, own]).query("FDR < 0.05")["run"].nunique()
+            yield [study, name, len(found), (found > 0).sum(), theirs, found.max()]
 
 
 def labels(n_cells):
@@ -156,8 +166,19 @@ def memory():
 
 TABLES = {
     markers: ["", "Result"],
-    edger: ["Study", "Type", "Tested", "by edgeR", "Found", "by edgeR", "by both", "Slope of fold changes", "r"],
-    null: ["Study", "Type", "Runs", "With a discovery", "Share", "Most genes"],
+    edger: [
+        "Study",
+        "Type",
+        "Tested",
+        "by edgeR",
+        "Found",
+        "by edgeR",
+        "by both",
+        "Ratio in edgeR's genes",
+        "Slope of fold changes",
+        "r",
+    ],
+    null: ["Study", "Type", "Runs", "With a discovery", "by edgeR", "Most genes"],
     speed: ["100,000 cells in memory", "Seconds", "Processor seconds"],
     memory: ["Backed cells", "File, GB", "Seconds", "Added memory, GB", "Peak of the process, GB"],
 }

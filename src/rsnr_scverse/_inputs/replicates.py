@@ -26,15 +26,17 @@ class ReplicatesError(ValueError):
     """Several rows come from one patient."""
 
 
-def check_replicates(obs: pd.DataFrame, columns: list[str], labels: Labels, *, are_cells: bool | None) -> None:
+def check_replicates(
+    obs: pd.DataFrame, columns: list[str], rows: np.ndarray, *, has_classes: bool, are_cells: bool | None
+) -> None:
     """Refuse cells whose patients each lie in one class, and warn where that is in doubt or has no remedy.
 
     `columns` are those tested. With `are_cells=None` the values have not been seen yet, and nothing is warned of.
     """
     doubts = []
-    for name, n_samples, replicated in _find_nested(obs.iloc[labels.rows], columns, labels):
+    for name, n_samples, replicated in _find_nested(obs.iloc[rows], columns, has_classes):
         found = (
-            f"The {len(labels.rows):,} cells come from {n_samples} groups in adata.obs[{name!r}], and all cells of "
+            f"The {len(rows):,} cells come from {n_samples} groups in adata.obs[{name!r}], and all cells of "
             f"a group have the same {listed(columns)}."
         )
         remedy = f"rank bulk = rs.pp.pseudobulk(adata, {name!r}) instead, adding within= for cell types"
@@ -71,13 +73,11 @@ def refuse_repeated_pairs(obs: pd.DataFrame, groupby: str, paired_by: str | None
         )
 
 
-def _find_nested(obs: pd.DataFrame, columns: list[str], labels: Labels) -> Iterator[tuple[str, int, bool]]:
+def _find_nested(obs: pd.DataFrame, columns: list[str], has_classes: bool) -> Iterator[tuple[str, int, bool]]:
     """Yield the columns that split the classes into large groups, their number, and if two classes have several."""
     if len(obs) < 2 * _MANY_CELLS:
         return
     tested = obs.groupby(columns, observed=True).ngroup().to_numpy()
-    # The quarters of a quantity need no replicates of their own.
-    is_quantity = tested.max() >= len(labels.names)
     nested = []
     for name, column in obs.items():
         if name in columns or not isinstance(name, str) or _NAMES_A_TYPE.search(name):
@@ -89,6 +89,6 @@ def _find_nested(obs: pd.DataFrame, columns: list[str], labels: Labels) -> Itera
         _, first, groups, sizes = np.unique(codes[known], return_index=True, return_inverse=True, return_counts=True)
         if len(sizes) > 1 and np.median(sizes) >= _MANY_CELLS and (tested[known][first][groups] == tested[known]).all():
             in_class = np.bincount(tested[known][first])
-            nested.append((name, len(sizes), len(sizes) > 2 if is_quantity else (in_class > 1).sum() > 1))
+            nested.append((name, len(sizes), (in_class > 1).sum() > 1 if has_classes else len(sizes) > 2))
     # Of a patient's several samples, the patient is the replicate.
     yield from sorted(nested, key=lambda found: found[1])

@@ -1,10 +1,13 @@
-"""The order of a class's genes when it is set against several others."""
+"""Move to the front of an order the genes that a search for markers is after."""
 
 from dataclasses import replace
 
 import numpy as np
 
+from .._methods import METHODS
 from .rank import ContrastRanking
+
+SIGNIFICANT = 0.05
 
 
 def are_raised(scores: np.ndarray, effects: np.ndarray) -> np.ndarray:
@@ -12,12 +15,17 @@ def are_raised(scores: np.ndarray, effects: np.ndarray) -> np.ndarray:
     return np.where(scores == 0, effects, scores) > 0
 
 
-def put_raised_first(ranking: ContrastRanking) -> ContrastRanking:
-    """Move the genes that are higher in the group to the front of each method's order."""
+def reorder(ranking: ContrastRanking, *, raised_first: bool, significant_first: bool) -> ContrastRanking:
+    """Keep each method's order, but among the raised and the significant genes first, if that is asked for.
+
+    Significance counts only for scores that jump at ties. Where half of the cells are zero, a few more zeros in one
+    class move its median a long way, so chance alone gives such a gene a high RSNR. Its p-value allows for that.
+    """
     methods, effects = {}, ranking.effects["effect"].to_numpy()
     for name, method in ranking.methods.items():
+        lowered = raised_first & ~are_raised(method.scores, effects)
+        doubtful = (significant_first and METHODS[name].jumps_at_ties) & ~(method.pvals_adj < SIGNIFICANT)
         genes, rank = np.flatnonzero(np.isfinite(method.rank)), method.rank.copy()
-        order = genes[np.lexsort((rank[genes], ~are_raised(method.scores, effects)[genes]))]
-        rank[order] = np.arange(1, len(order) + 1)
+        rank[genes[np.lexsort((rank[genes], doubtful[genes], lowered[genes]))]] = np.arange(1, len(genes) + 1)
         methods[name] = replace(method, rank=rank)
     return replace(ranking, methods=methods)

@@ -10,12 +10,11 @@ from anndata import AnnData
 from .._checks import listed
 from .._methods._orders import stable_order
 from .._ranking import ContrastRanking
-from .._ranking.markers import are_raised
+from .._ranking.markers import SIGNIFICANT, are_raised
 from .entries import Entry, is_storable, var_columns
 from .ranking import RANKING, record_name
 
 _VAR_FIELDS = {"score": "shown_scores", "pval": "pvals", "padj": "pvals_adj", "rank": "rank"}
-_SIGNIFICANT = 0.05
 
 
 @dataclass(frozen=True)
@@ -113,7 +112,7 @@ def _var_columns(ranked: list[Ranked], genes: pd.Index, var_names: pd.Index, pre
             each.raised_first & ~are_raised(result.scores, each.ranking.effects["effect"].to_numpy())
             for each, result in zip(ranked, results, strict=True)
         ]
-        doubtful = [~(result.pvals_adj < _SIGNIFICANT) for result in results]
+        doubtful = [~(result.pvals_adj < SIGNIFICANT) for result in results]
         best = np.lexsort(np.array([ranks, doubtful, lowered, np.isinf(ranks)]), axis=0)[0]
         is_ranked = np.isfinite(ranks).any(axis=0)
         for suffix, field in _VAR_FIELDS.items():

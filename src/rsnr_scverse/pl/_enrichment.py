@@ -74,7 +74,7 @@ def enrichment(
     """
     check_choice(kind, ("dots", "significance", "counts"), "kind")
     table = get.enrichment(adata, group=group, within=within, source=source, direction=direction, key=key)
-    table = table.query("overlap > 0")
+    table = table.query("overlap > 0").copy()
     if table.empty:
         raise ValueError("No gene set holds a selected gene. Run tl.enrich with more genes or other sets.")
     parts = pd.DataFrame({"group": contrast_names(table), "source": table["source"].replace(SOURCE_NAMES)})

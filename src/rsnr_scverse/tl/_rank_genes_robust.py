@@ -98,6 +98,7 @@ def rank_genes_robust(
     greedy
         Put the greedy subset first in the ranks of RSNR, POS and GClust: the few genes that together separate every
         sample. By default it leads for up to 200 samples that are not cells. Beyond that, most of it is noise.
+        In cells, RSNR and POS put their significant genes first instead.
     robust
         With `False`, no value is an outlier and the classes share one variance. With `n_perms=0` as well, `robust_t`
         is then limma's moderated t, or voom's for counts.
@@ -153,7 +154,7 @@ def rank_genes_robust(
     methods = _methods_for(list(plans.values()), asked, groupby, adata.n_vars)
     key, prefix = claim_ranking(adata, key_added, methods, copy=copy)
     if not independent:
-        check_replicates(adata.obs, plan.columns, labels, are_cells=None)
+        check_replicates(adata.obs, plan.columns, rows, has_classes=plan.labelled, are_cells=None)
     expression = read_expression(
         adata,
         layer=layer,
@@ -165,7 +166,7 @@ def rank_genes_robust(
     )
     stored_scale, are_cells = expression.scale, size_factors is None and are_normalised_cells(expression.survey)
     if not independent:
-        check_replicates(adata.obs, plan.columns, labels, are_cells=are_cells)
+        check_replicates(adata.obs, plan.columns, rows, has_classes=plan.labelled, are_cells=are_cells)
     if size_factors is not None:
         expression = replace(expression, value_scale=ValueScale("log2", "counts are fitted as log2", 2))
     if greedy is None:
@@ -175,7 +176,9 @@ def rank_genes_robust(
 
     ranked: list[Ranked] = []
     for name, own in with_progress(plans.items(), len(plans), within and "Types"):
-        ranked += rank_plan(adata, own, expression, rows, size_factors, options, within=name, rankby_abs=rankby_abs)
+        ranked += rank_plan(
+            adata, own, expression, rows, size_factors, options, within=name, rankby_abs=rankby_abs, are_cells=are_cells
+        )
     value_scale = expression.value_scale
     if not any(np.isfinite(each.ranking.methods[methods[0]].rank).any() for each in ranked):
         reasons = ranked[0].ranking.effects["status"].value_counts().pipe(lambda counts: counts[counts > 0])

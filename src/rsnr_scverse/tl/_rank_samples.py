@@ -15,7 +15,7 @@ from .._inputs.expression import Expression
 from .._inputs.fold_change import log_fold_changes
 from .._inputs.size_factors import estimate_size_factors
 from .._ranking import Options, rank_genes
-from .._ranking.markers import put_raised_first
+from .._ranking.markers import reorder
 from .._results.normalization import read_normalization
 from .._results.ranking_layout import Ranked
 
@@ -30,6 +30,7 @@ def rank_plan(
     *,
     within: str | None,
     rankby_abs: bool,
+    are_cells: bool,
 ) -> list[Ranked]:
     """Rank and name each contrast. `expression` holds `rows` of `adata`, and `within` names the plan's type."""
     own_rows, labels = plan.rows, plan.labels.keep_rows(plan.rows)
@@ -58,7 +59,7 @@ def rank_plan(
                     group,
                     reference,
                     *sizes,
-                    put_raised_first(ranking) if raised_first else ranking,
+                    reorder(ranking, raised_first=raised_first, significant_first=are_cells and not options.greedy),
                     log_fold_changes(ranking.effects, expression.value_scale, ranking.smallest_value, n_smaller),
                     samples=np.searchsorted(rows, comparison.rows),
                     judged=in_group | (not mixed_rest),
