@@ -64,6 +64,32 @@ def test_summaries_of_a_row_in_any_case(save, names):
     assert_values(rs.io.read(save(TABLE.assign(**dict.fromkeys(names, 0.5)).to_csv())))
 
 
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["Locus ID", "NCBI gene (formerly Entrezgene) ID", "Chromosome/scaffold name", "Gene % GC content", "Copies"],
+        ["N.Sequences", "PG.MolecularWeight", "Coverage [%]", "# Peptides", "# PSMs", "MW [kDa]", "calc. pI"],
+        ["row m/z", "row retention time", "mz", "npeaks", "k1_Detection"],
+    ],
+)
+def test_properties_of_genes_proteins_and_peaks(save, names):
+    adata = rs.io.read(save(TABLE.assign(**dict.fromkeys(names, 7), gene_strand="+").to_csv()))
+    assert_values(adata)
+    assert len(adata.var.columns) == len(names) + 1
+
+
+def test_samples_with_names_like_properties(save):
+    values = VALUES.set_axis(["MZ", "gut content", "X"])
+    assert_values(rs.io.read(save(values.T.to_csv())), values)
+
+
+@pytest.mark.parametrize("index", [True, False])
+@pytest.mark.parametrize("name", ["Unnamed: 0", "X"])
+def test_row_numbers_of_a_table_that_was_saved_twice(save, name, index):
+    table = TABLE.reset_index(names="gene").reset_index(names=name)
+    assert_values(rs.io.read(save(table.to_csv(index=index))))
+
+
 def test_margins(save):
     table = TABLE.assign(Sum=TABLE.sum(axis=1))
     table.loc["Sum"] = table.sum()

@@ -9,6 +9,13 @@ ID_NAME = re.compile(
     rf"(?i)(?!.*\d)(.*({FEATURE}|name|id\b|id_).*"
     r"|sample|samples|patient|subject|run|file|cell|barcode|index|rn)|(?-i:X)|unnamed: 0|\.\.\.1"
 )
+# What pandas and R call a column that had no name, such as the row numbers of a table that was saved before
+PLACEHOLDER_NAME = re.compile(r"((?i:unnamed: 0)|X)(\.\d)?|\.\.\.1")
+# A property of a gene, a protein or a peak, after any other words. A digit would make it a sample's name.
+PROPERTY_NAME = re.compile(
+    r"(?i)(?!.*\d)(.*[\W_](id|name|strand|gc.content|sequences)|#.+|(mw|coverage)\W+(kda)?|calc\W+pi|copies|npeaks"
+    r"|(.*[\W_])?(m/z|retention[\W_]?time|molecular\W?weight)|(?-i:mz))\W*"
+)
 
 # The next patterns are compared with names in lower case, without punctuation.
 PUNCTUATION = re.compile(r"[\W_]")
@@ -22,7 +29,7 @@ DESCRIPTION_NAME = re.compile(
     r"(gene|transcript|tx|exon|effective|eff|cds)?(length|len|width|start|end|stop)(position|pos|bp)?"
     r"|chr|chrom|chromosome(name)?|seqnames?|strand|(gene)?(description|symbol|name|biotype|type)s?"
     r"|(ncbi|entrez)?(gene|probe|probeset|transcript|protein|tax|hgnc|sample|patient|subject)?ids?|entrez(gene)?"
-    r"|gene|probe|sample|index|gccontent|percentagegenegccontent|gweight|lod|missingfreq"
+    r"|gene|probe|sample|index|gccontent|percentagegenegccontent|gweight|lod|missingfreq|unnamed0\d?"
 )
 # These describe the rows too, unless they head several columns, as the classes Total and Treatment do.
 SINGLE_NAME = re.compile(
@@ -33,7 +40,7 @@ SINGLE_NAME = re.compile(
 STATISTIC = re.compile(
     r"(?i)(?<![a-z])(base[\W_]?mean[ab]?|(log\W?\d*|avg)?[\W_]?fold[\W_]?change|log\W?2?[\W_]?fc|lfc(se)?"
     r"|[pqs][\W_]?val(ues?|s)?|p[\W_]?adj(ust|usted)?|adj[\W_]?p|fdr|ave[\W_]?expr"
-    r"|test[\W_]?stat|stderr|stdev|nbeads|narrays)(?![a-z])"
+    r"|test[\W_]?stat|stderr|stdev|nbeads|narrays|detection)(?![a-z])"
     r"|^(log[\W_]?cpm|unshrunk\.logfc|pct\.[12])$"
 )
 # These are also names of samples and genes, so they count only straight after another statistic.
@@ -63,6 +70,7 @@ def find_annotations(names: Sequence[str]) -> set[int]:
         position
         for position, name in enumerate(names)
         if is_named(name, DESCRIPTION_NAME, MARK_NAME, *[SINGLE_NAME] * (counts[name] == 1))
+        or PROPERTY_NAME.fullmatch(name)
     }
 
 

@@ -11,7 +11,7 @@ from .._matrix import Matrix, columns_of, frame_of, mostly_repeats
 from .cells import id_texts
 from .columns import ValueColumns
 from .long import widened
-from .names import GENE_ID_NAME, ID_NAME, MARK_NAME, MEASURE_NAME, find_labels, is_named
+from .names import GENE_ID_NAME, ID_NAME, MARK_NAME, MEASURE_NAME, PLACEHOLDER_NAME, find_labels, is_named
 
 # Rows of HTSeq and STAR that count reads of no gene, Olink's limits, and the last row of a spreadsheet.
 SUMMARY_ROWS = (
@@ -42,11 +42,12 @@ def arranged(matrix: Matrix, id_name: str, chosen: ValueColumns, options: Option
 
 def _with_best_ids(rows: pd.DataFrame, id_name: str) -> pd.DataFrame:
     """Where the first column only numbers the rows or sorts them into kinds, take the IDs from another."""
-    if not id_name and len(rows.columns) and rows.index.str.fullmatch(ROW_NUMBER).all():
+    is_unnamed = not id_name or PLACEHOLDER_NAME.fullmatch(id_name)
+    if is_unnamed and len(rows.columns) and rows.index.str.fullmatch(ROW_NUMBER).all():
         # R and pandas write the rows' old numbers after sorting or filtering.
         name = rows.columns[0]
         if is_named(name, GENE_ID_NAME) and rows[name].is_unique and rows[name].notna().all():
-            return _with_ids_from(rows, name, "unnamed")
+            return _with_ids_from(rows, name, id_name)
     is_id = not id_name or ID_NAME.fullmatch(id_name)
     is_kind = mostly_repeats(rows.index)
     if rows.index.is_unique or (is_id and not is_kind):

@@ -13,7 +13,7 @@ from .._matrix import Matrix, frame_of, mostly_repeats
 from .cells import NUMBER_LIKE, NumberStyle, annotation_column, is_missing
 from .columns import choose_values
 from .grid import Grid
-from .names import FEATURE_NAME, ID_NAME, MEASURE_NAME, find_annotations, find_labels, is_named
+from .names import FEATURE_NAME, ID_NAME, MEASURE_NAME, PLACEHOLDER_NAME, find_annotations, find_labels, is_named
 from .rows import arranged
 from .values import read_values
 
@@ -32,6 +32,7 @@ def read_table(grid: Grid, path: Path, options: Options) -> Matrix:
     if len(used) < 2:
         raise ValueError("It has only one column. Separate IDs and values by tabs, commas or semicolons.")
     text = {position for position in used if is_text(examples[position], options)}
+    text |= {n for n in used if PLACEHOLDER_NAME.fullmatch(header[n]) and _counts_rows(examples[n])}
     id_column = _id_column(header, examples, used, text | find_annotations(header), options)
     free = [position for position in used if position != id_column and (header[position] or position != used[0])]
     chosen = choose_values(header, free, text, options)
@@ -107,6 +108,10 @@ def is_text(column: Sequence[str], options: Options) -> bool:
     return any(re.search(r"\w", word) for word in words)
 
 
+def _counts_rows(cells: tuple[str, ...]) -> bool:
+    return any(cells == tuple(map(str, range(start, start + len(cells)))) for start in (0, 1))
+
+
 def _id_column(
     header: list[str], examples: list[tuple[str, ...]], used: list[int], text: set[int], options: Options
 ) -> int:
@@ -115,7 +120,7 @@ def _id_column(
 
     first, second = used[:2]
     name, cells = header[first], examples[first]
-    counts_rows = any(cells == tuple(map(str, range(start, start + len(cells)))) for start in (0, 1))
+    counts_rows = _counts_rows(cells)
     if not name:
         names_rows = 2 * len(set(examples[second])) > len(cells) + 1
         return second if counts_rows and describes(second) and names_rows else first
