@@ -156,10 +156,10 @@ def test_groups_layer_mask_and_missing_labels_select_the_data():
     adata = cohort((10, 10, 10))
     adata.obs.loc["s0", "label"] = np.nan
     adata.var["kept"] = np.arange(adata.n_vars) % 2 == 0
-    expected = scores(adata[1:20, ::2].copy())
+    expected = scores(adata[1:20, ::2].copy(), align=None)  # Alignment would compare with the masked genes too.
     adata.layers["logged"], adata.X = adata.X, np.zeros_like(adata.X)
     with pytest.warns(UserWarning, match="label"):
-        found = scores(adata, groups=["NEG", "BCR/ABL"], layer="logged", mask_var="kept")
+        found = scores(adata, groups=["NEG", "BCR/ABL"], layer="logged", mask_var="kept", align=None)
     pd.testing.assert_frame_equal(found, expected)
 
 

@@ -55,7 +55,7 @@ def stability(
 
     References
     ----------
-    Nogueira, Sechidis and Brown (2018). On the stability of feature selection algorithms. JMLR 18(174), 1-54.
+    Nogueira, Sechidis and Brown (2018). On the stability of feature selection algorithms. *JMLR*.
 
     Examples
     --------
