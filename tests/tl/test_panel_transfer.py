@@ -129,7 +129,7 @@ def test_absent_genes_are_counted_until_too_few_are_left(trained, new, align):
     genes = trained.uns["panel"]["genes"]
     with pytest.warns(UserWarning, match="4 of the panel's 20 genes"):
         assert error(new[:, ~new.var_names.isin(genes[:4])], trained, align=align) == 0
-    with pytest.raises(KeyError, match="11 of the panel's 20 genes .* Too few are left"):
+    with pytest.raises(KeyError, match=r"11 of the panel's 20 genes .* Too few are left"):
         predicted(new[:, ~new.var_names.isin(genes[:11])], trained, align=align)
 
 

@@ -60,7 +60,7 @@ def cv_boxplot(
     title = f"{panel_size(table)}, {table['split'].nunique()} splits"
     if len(classifiers) == 1:
         title = f"{classifier_title(classifiers[0])}, {title}"
-    with canvas(ax, 6, rows.inches, title) as ax:
+    with canvas(ax, 4.6, rows.inches, title) as ax:
         drawn = ax.boxplot(
             [values.get_group(box).dropna() for box in boxes],
             positions=rows.positions,

@@ -61,7 +61,7 @@ def cv_curve(
     colors = colors_of(table["method"].unique())
     shaded = intervals and metric == "error"
     title = classifier_title(table["classifier"].iloc[0]) + (", with 95% intervals" if shaded else "")
-    with canvas(ax, 5.2, 3.4, title) as ax:
+    with canvas(ax, 4.6, 3.2, title) as ax:
         lines = []
         # Open markers and broken lines let methods with the same results show through each other.
         for (method, color), marker, style in zip(colors.items(), cycle(MARKERS), cycle(LINE_STYLES)):

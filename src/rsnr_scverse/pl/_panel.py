@@ -56,7 +56,7 @@ def panel(
     if not rows.headings:
         title += f", marking {shorten(table['group'].iloc[0])}"
     if not np.isnan(whole.attrs["error"]):
-        title += f": expect {whole.attrs['error']:.0%} wrong calls"
+        title += f": {whole.attrs['error']:.0%} wrong calls on held-out samples"
     with canvas(ax, 4.6, rows.inches, title) as ax:
         ax.barh(rows.positions, table["weight"], color=[colors[group] for group in table["group"]])
         ax.axvline(0, color=GREY, linewidth=0.8)

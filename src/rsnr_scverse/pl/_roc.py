@@ -9,7 +9,15 @@ from matplotlib.axes import Axes
 
 from .. import get
 from .._results.predictions import read_predictions
-from ._cv_choices import classifier_title, describe_setting, method_title, panel_size, pick, pick_setting, refuse_setting
+from ._cv_choices import (
+    classifier_title,
+    describe_setting,
+    method_title,
+    panel_size,
+    pick,
+    pick_setting,
+    refuse_setting,
+)
 from ._groups import class_colors
 from ._style import FONT_SIZE, GREY, LINE_STYLES, canvas, colors_of, label, shorten
 
