@@ -6,4 +6,5 @@ from . import pp as pp
 from . import tl as tl
 from ._models.estimators import RobustPreprocessor as RobustPreprocessor
 from ._models.estimators import RobustSelector as RobustSelector
+from ._report import write_report as write_report
 from ._settings import settings as settings

@@ -7,19 +7,23 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
+from .. import settings
 from ._arguments import build_parser
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command and return its exit status."""
     options = build_parser().parse_args(arguments)
+    settings.progress &= not options.quiet and sys.stdout.isatty() and sys.stderr.isatty()
     try:
-        from ._run import run  # After parsing, so that --help is instant.
+        # After parsing, so that --help is instant.
+        from ._predict import predict
+        from ._run import run
 
         with _stopping_cleanly(), warnings.catch_warnings():
             warnings.simplefilter("default", UserWarning)
             warnings.showwarning = lambda message, *_, **__: print(f"Note: {message}", file=sys.stderr)
-            run(options)
+            {"run": run, "predict": predict}[options.command](options)
     except (ValueError, KeyError, TypeError, OSError) as error:
         print(f"rsnr-scverse: error: {error.args[0] if isinstance(error, KeyError) else error}", file=sys.stderr)
         return 1

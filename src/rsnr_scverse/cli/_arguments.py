@@ -9,9 +9,18 @@ def build_parser() -> ArgumentParser:
     """Build the parser. Options that are not given are left out, so that the functions' defaults hold."""
     parser = ArgumentParser(prog="rsnr-scverse", description="Outlier-robust gene selection and classification.")
     parser.add_argument("--version", action="version", version=version("rsnr-scverse"))
-    summary = "Rank genes, estimate the classification error, and write tables and figures."
     commands = parser.add_subparsers(dest="command", required=True)
-    run = commands.add_parser("run", help=summary, description=summary, argument_default=SUPPRESS)
+    for name, summary, add_arguments in (
+        ("run", "Rank genes, fit a panel, and write a report with tables and figures.", _add_run),
+        ("predict", "Classify new samples with the panel of an earlier run.", _add_predict),
+    ):
+        command = commands.add_parser(name, help=summary, description=summary, argument_default=SUPPRESS)
+        add_arguments(command)
+        _add_shared(command)
+    return parser
+
+
+def _add_run(run: ArgumentParser) -> None:
     add = run.add_argument
     add(
         "input",
@@ -20,29 +29,48 @@ def build_parser() -> ArgumentParser:
         default=None,
         help="h5ad, zarr, R, GEO, GCT or table; default: example data",
     )
-    add("--out", type=Path, required=True, metavar="DIR", help="the folder to write to")
-    add("--obs", type=Path, metavar="FILE", help="a sample table or CLS file")
-    add("--groupby", default="label", metavar="COLUMN", help="the column with the classes (default: label)")
-    add("--gene-symbols", metavar="COLUMN", help="the column of gene names to show")
-    add("--quiet", action="store_true", default=False, help="show no progress bars")
+    add("--groupby", default="label", metavar="COLUMN", help="the classes, or the term to test (default: label)")
+    add("--gene-symbols", metavar="COLUMN", help="the column of gene names to show and to find in gene sets")
+    add("--gene-sets", nargs="+", type=Path, metavar="FILE", help="GMT files of pathways to test")
 
     add = run.add_argument_group("analysis").add_argument
+    add("--design", metavar="FORMULA", help="all terms of the model, as in '~ label + age + sex'")
     add("--methods", nargs="+", metavar="NAME", help="default: robust_sam rsnr_mad rsnr_iqr pos")
     add("--groups", nargs="+", metavar="CLASS", help="the classes to rank; default: all")
     add("--reference", metavar="CLASS", help="the class to compare with; default: the rest")
     add("--paired-by", metavar="COLUMN", help="pairs of samples, which also stay together in splits")
     add("--batch-key", metavar="COLUMN", help="batches to allow for in the ranking")
-    add("--layer", metavar="NAME", help="the layer to read instead of X")
-    add("--scale", choices=["auto", "log2", "log1p", "linear"], help="auto normalises raw counts")
+    add("--omnibus", action="store_true", help="test whether any of the classes differ")
     add("--no-greedy", dest="greedy", action="store_false", help="rank by score alone, as suits single cells")
     add("--n-perms", type=int, metavar="N", help="permutations; default: up to 1000")
+    add("--split-by", metavar="COLUMN", help="samples that stay together in splits; default: the pairs")
     add("--classifiers", nargs="+", metavar="NAME", help="default: svm knn rf lda nb")
-    add("--n-genes", nargs="+", type=int, metavar="N", help="panel sizes; default: 10 20 30")
-    add("--n-splits", type=int, metavar="N", help="70/30 splits; 0 only ranks; default: 100")
+    add("--n-genes", nargs="+", type=int, metavar="N", help="numbers of genes to compare; default: 10 20 30")
+    add("--n-splits", type=int, metavar="N", help="70/30 splits; 0 skips them and the panel; default: 100")
     add("--rng", type=int, metavar="SEED", help="default: 0")
-    add("--n-jobs", type=int, metavar="N", help="threads; default: all cores")
 
-    add = run.add_argument_group("reading").add_argument
+
+def _add_predict(predict: ArgumentParser) -> None:
+    add = predict.add_argument
+    add("input", type=Path, help="the new samples: h5ad, zarr, R, GEO, GCT or table")
+    add("--panel", type=Path, required=True, metavar="FILE", help="panel.h5ad or result.h5ad of a run")
+    add("--align", choices=["sample", "cohort"], help="cohort is for another laboratory or platform; default: sample")
+    add("--groupby", metavar="COLUMN", help="the true classes, if known, to check the calls against")
+    add("--no-check-scale", dest="check_scale", action="store_false", help="also make calls that cannot be trusted")
+
+
+def _add_shared(command: ArgumentParser) -> None:
+    add = command.add_argument
+    add("--out", type=Path, required=True, metavar="DIR", help="the folder to write to")
+    add("--n-jobs", type=int, metavar="N", help="threads; default: all cores")
+    add("--quiet", action="store_true", default=False, help="show no progress bars, even on a terminal")
+
+    add = command.add_argument_group("reading").add_argument
+    add("--obs", type=Path, metavar="FILE", help="a sample table or CLS file")
+    add("--var", type=Path, metavar="FILE", help="a table of genes or probes, such as a GEO platform's annotation")
+    add("--layer", metavar="NAME", help="the layer to read instead of X")
+    add("--scale", choices=["auto", "log2", "ln", "log10", "log1p", "linear"], help="auto normalises raw counts")
+    add("--values", metavar="TEXT", help="the start or end of the names of the columns to read, as in 'Intensity '")
     add("--genes", choices=["rows", "columns"], help="where a table has its genes")
     add("--annotation", nargs="+", metavar="COLUMN", help="columns of numbers that are not expression values")
     add("--missing", nargs="+", metavar="TEXT", help="further ways of writing a missing value")
@@ -52,4 +80,3 @@ def build_parser() -> ArgumentParser:
     add("--object-name", metavar="NAME", help="the object in an R file")
     add("--assay", metavar="NAME", help="the assay of an R object")
     add("--max-gb", type=float, metavar="GB", help="the size limit of the unpacked file; default: 4")
-    return parser

@@ -1,155 +1,129 @@
-"""Read, rank, cross-validate and report."""
+"""Rank, enrich, cross-validate, fit a panel and report."""
 
 from argparse import Namespace
 from typing import Any
 
 import matplotlib
-import numpy as np
 from anndata import AnnData
 
-from .. import datasets, get, io, pp, settings, tl
+from .. import get, tl
 from .._checks import read_column
-from .._inputs.expression import RawCountsError
+from .._genes.gene_sets import local_sets
+from .._methods import METHODS
 from .._models.splits import LEAST_IN_TRAINING
 from .._results.ranking import RANKING
-from ._output import check_folder, write_results
+from ._input import check_classes, given, input_paths, normalizing_counts, read_input
+from ._output import RUN_FILES, check_folder, write_results
 
-_READING = (
-    "obs",
-    "genes",
-    "annotation",
-    "missing",
-    "decimal",
-    "encoding",
-    "sheet",
-    "object_name",
-    "assay",
-    "max_gb",
-)
-_SHARED = ("methods", "layer", "scale", "greedy", "rng", "n_jobs")
-_RANKING = ("groups", "reference", "paired_by", "batch_key", "n_perms")
-_PANEL_SIZES = (10, 20, 30)
-_TOP_GENES = 10
+_SHARED = ("layer", "scale", "greedy", "rng", "n_jobs")
+_RANKING = ("methods", "design", "omnibus", "groups", "reference", "paired_by", "batch_key", "n_perms")
+_COMPARED_SIZES, _PANEL_SIZE = (10, 20, 30), 20
+_TOP_ROWS = 10
+_FDR = 0.05
 
 
 def run(options: Namespace) -> None:
-    """Do all that `rsnr-scverse run` does."""
+    """Do all that `rsnr-scverse run` does. A later step that is refused costs none of the others' results."""
     matplotlib.use("agg")
-    settings.progress &= not options.quiet
-    check_folder(options.out, [options.input, getattr(options, "obs", None)])
-    adata = _read(options)
-    symbols = getattr(options, "gene_symbols", "symbol" if "symbol" in adata.var else None)
-    if symbols is not None:
-        read_column(adata.var, symbols, "var")
-    _rank(adata, options)
-    _print_ranking(adata, symbols)
-    try:
-        classified = _classify(adata, options)
-    except ValueError as error:
-        _write(adata, options, symbols, classified=False)
-        raise ValueError(f"The ranking is written, but cross-validation was refused. {error}") from error
-    if classified:
-        _print_errors(adata)
-    _write(adata, options, symbols, classified=classified)
+    check_folder(options.out, RUN_FILES, input_paths(options))
+    for path in getattr(options, "gene_sets", []):
+        local_sets(path)
+    adata = read_input(options)
+    if "design" not in options:
+        check_classes(adata, options.groupby)
+    options.gene_symbols = getattr(options, "gene_symbols", "symbol" if "symbol" in adata.var else None)
+    if options.gene_symbols is not None:
+        read_column(adata.var, options.gene_symbols, "var")
 
+    def rank() -> None:
+        tl.rank_genes_robust(adata, options.groupby, **given(options, *_SHARED, *_RANKING))
 
-def _write(adata: AnnData, options: Namespace, symbols: str | None, *, classified: bool) -> None:
-    names = write_results(adata, options.out, symbols, classified=classified)
-    print(f"\nWrote to {options.out}: {', '.join(names)}")
-
-
-def _given(options: Namespace, *names: str) -> dict[str, Any]:
-    return {name: getattr(options, name) for name in names if name in options}
-
-
-def _read(options: Namespace) -> AnnData:
-    reading = _given(options, *_READING)
-    if options.input is None and reading:
-        raise ValueError(f"--{next(iter(reading)).replace('_', '-')} needs an input file.")
-    adata = datasets.all_bcrabl() if options.input is None else io.read(options.input, **reading)
-    print(f"{options.input or 'Example data (B-cell ALL)'}: {adata.n_obs:,} samples, {adata.n_vars:,} genes")
-    if options.groupby not in adata.obs:
-        columns = ", ".join(map(str, adata.obs.columns)) or "none"
-        raise ValueError(
-            f"The samples have no column {options.groupby!r}. Name the column of classes with --groupby "
-            f"(there are: {columns}), or give a sample table with --obs."
-        )
-    return adata
-
-
-def _rank(adata: AnnData, options: Namespace) -> None:
-    try:
-        tl.rank_genes_robust(adata, options.groupby, **_given(options, *_SHARED, *_RANKING))
-    except RawCountsError:
-        _normalize(adata, options)
-        tl.rank_genes_robust(adata, options.groupby, **_given(options, *_SHARED, *_RANKING))
-
-
-def _normalize(adata: AnnData, options: Namespace) -> None:
-    """Normalise `X` in place or, where that would displace something, into a new layer that is then read."""
-    layer = getattr(options, "layer", None)
-    matrix: Any = adata.layers[layer] if layer else adata.X
-    rounded = np.around(matrix)
-    estimated = abs(rounded - matrix).sum() > 0
-    if (
-        layer
-        or estimated
-        or "size_factor" in adata.obs
-        or ("counts" in adata.layers and (adata.layers["counts"] != matrix).sum())
-    ):
-        counts = AnnData(rounded)
-        counts.obs_names = adata.obs_names
-        pp.normalize_counts(counts)
-        options.layer, options.scale = f"{layer or 'counts'}_normalized", "log1p"
-        while options.layer in adata.layers:
-            options.layer += "_"
-        adata.layers[options.layer] = counts.X
-        where = f"the layer {options.layer!r} has the result"
-    else:
-        pp.normalize_counts(adata)
-        where = "the layer 'counts' keeps them"
-    steps = f"{'rounded, ' if estimated else ''}normalised by median-of-ratios size factors and logged"
-    print(f"These are raw counts: {steps}; {where}.")
-
-
-def _classify(adata: AnnData, options: Namespace) -> bool:
-    """Cross-validate the classes that were compared, if they are large enough."""
-    if getattr(options, "n_splits", None) == 0:
-        return False
-    sizes = RANKING.read(adata, RANKING.default_key)["samples"]["label"].value_counts(sort=False)
-    sizes = sizes[sizes > 0]
-    if sizes.min() <= LEAST_IN_TRAINING:
-        print(
-            f"\nToo few samples to cross-validate: class {sizes.idxmin()!r} has {sizes.min()}, "
-            f"and each needs {LEAST_IN_TRAINING + 1}. Only the ranking is written."
-        )
-        return False
-    given = _given(options, *_SHARED, "classifiers", "n_genes", "n_splits")
-    given.setdefault("n_genes", sorted({min(size, adata.n_vars) for size in _PANEL_SIZES}))
-    split_by = getattr(options, "paired_by", None)
-    tl.classify(adata, options.groupby, groups=list(sizes.index), split_by=split_by, **given)
-    return True
+    normalizing_counts(rank, adata, options)
+    _print_ranking(adata, options.gene_symbols)
+    steps = {"enrichment": _enrich} if _can_enrich(adata, options) else {}
+    if _can_classify(adata, options):
+        steps |= {"cross-validation": _classify, "panel": _fit_panel}
+    done, refusals = ["ranking"], []
+    for name, step in steps.items():
+        try:
+            step(adata, options)
+            done.append(name)
+        except (ValueError, KeyError) as error:
+            refusals.append(f"The {name} was refused. {error.args[0]}")
+    write_results(adata, options.out, options.gene_symbols, done)
+    if refusals:
+        raise ValueError(" ".join([*refusals, "All other results are written."]))
 
 
 def _print_ranking(adata: AnnData, symbols: str | None) -> None:
-    table = get.ranking(adata, gene_symbols=symbols)
-    columns = [
-        "rank",
-        "names",
-        *([symbols] if symbols else []),
-        "scores",
-        "logfoldchanges",
-        "pvals",
-        "pvals_adj",
-    ]
+    table = get.ranking(adata, gene_symbols=symbols).dropna(subset="rank").astype({"rank": int})
+    if table.empty:
+        raise ValueError("No gene could be tested, so nothing is written. Check the values, and --layer.")
+    columns = ["rank", "names", *([symbols] if symbols else []), "scores", "logfoldchanges", "pvals", "pvals_adj"]
     for (method, group, reference), rows in table.groupby(["method", "group", "reference"], sort=False):
-        significant = f": {(rows['pvals_adj'] < 0.05).sum():,} genes at FDR 0.05" if rows["pvals"].notna().any() else ""
-        print(f"\n{group} vs {reference}, by {method}{significant}")
-        print(rows[columns].head(_TOP_GENES).to_string(index=False, float_format="{:.3g}".format, na_rep="-"))
+        found = f": {(rows['pvals_adj'] < _FDR).sum():,} genes at FDR {_FDR}" if rows["pvals"].notna().any() else ""
+        print(f"\n{f'{group} vs {reference}' if reference else group}, by {METHODS[str(method)].title}{found}")
+        top = rows[columns].dropna(axis=1, how="all").head(_TOP_ROWS)
+        print(top.to_string(index=False, float_format="{:.3g}".format, na_rep="-"))
 
 
-def _print_errors(adata: AnnData) -> None:
+def _can_enrich(adata: AnnData, options: Namespace) -> bool:
+    if "gene_sets" not in options:
+        return False
+    if not (found := bool((get.ranking(adata)["pvals_adj"] < _FDR).any())):
+        print("\nNo gene is significant, so no gene set is tested.")
+    return found
+
+
+def _enrich(adata: AnnData, options: Namespace) -> None:
+    tl.enrich(adata, options.gene_sets, gene_symbols=options.gene_symbols, pval_cutoff=_FDR)
+    table = get.enrichment(adata, pval_cutoff=_FDR).sort_values("pvals_adj", kind="stable")
+    print(f"\nEnriched gene sets at FDR {_FDR}: {len(table):,}")
+    if len(table):
+        top = table[["term", "group", "direction", "overlap", "set_size", "pvals_adj"]].head(_TOP_ROWS)
+        print(top.to_string(index=False, float_format="{:.3g}".format))
+
+
+def _can_classify(adata: AnnData, options: Namespace) -> bool:
+    """Tell whether classes were compared, and are large enough."""
+    if getattr(options, "n_splits", None) == 0:
+        return False
+    if not RANKING.read(adata, RANKING.default_key)["params"]["labelled"]:
+        print(f"\nThe test of {options.groupby!r} has no classes, so there is no cross-validation and no panel.")
+        return False
+    sizes = _class_sizes(adata)
+    if sizes[smallest := min(sizes, key=sizes.__getitem__)] <= LEAST_IN_TRAINING:
+        print(
+            f"\nToo few samples to cross-validate or to fit a panel: class {smallest!r} has {sizes[smallest]}, "
+            f"and each needs {LEAST_IN_TRAINING + 1}."
+        )
+        return False
+    return True
+
+
+def _class_sizes(adata: AnnData) -> dict[str, int]:
+    sizes = RANKING.read(adata, RANKING.default_key)["samples"]["label"].value_counts(sort=False)
+    return sizes[sizes > 0].to_dict()
+
+
+def _classifying(adata: AnnData, options: Namespace) -> dict[str, Any]:
+    split_by = getattr(options, "split_by", getattr(options, "paired_by", None))
+    return {"groups": list(_class_sizes(adata)), "split_by": split_by, **given(options, *_SHARED)}
+
+
+def _classify(adata: AnnData, options: Namespace) -> None:
+    settings = _classifying(adata, options) | given(options, "methods", "classifiers", "n_genes", "n_splits")
+    settings.setdefault("n_genes", sorted({min(size, adata.n_vars) for size in _COMPARED_SIZES}))
+    tl.classify(adata, options.groupby, **settings)
     summary = get.cv_summary(adata)
     errors = summary.pivot_table("error", ["method", "n_genes"], "classifier", sort=False, observed=True)
     print(f"\nCross-validated error (always naming the largest class: {summary['baseline_error'].iloc[0]:.3f})")
     print(errors.to_string(float_format="{:.3f}".format))
+
+
+def _fit_panel(adata: AnnData, options: Namespace) -> None:
+    tl.fit_panel(adata, options.groupby, n_genes=min(_PANEL_SIZE, adata.n_vars), **_classifying(adata, options))
+    panel = get.panel(adata, gene_symbols=options.gene_symbols)
+    print(f"\nPanel of {len(panel)} genes: {', '.join(panel['names'])}")
+    if panel["frequency"].notna().any():
+        print("Expected error: {error:.3f} (95% interval {error_low:.3f} to {error_high:.3f})".format_map(panel.attrs))

@@ -4,11 +4,14 @@ from ._cv_curve import cv_curve as cv_curve
 from ._enrichment import enrichment as enrichment
 from ._gene import gene as gene
 from ._heatmap import heatmap as heatmap
+from ._ma import ma as ma
 from ._outliers import outliers as outliers
 from ._overlap import overlap as overlap
 from ._panel import panel as panel
+from ._pvalues import pvalues as pvalues
 from ._ranking import ranking as ranking
 from ._roc import roc as roc
 from ._sam import sam as sam
+from ._samples import samples as samples
 from ._stability import stability as stability
 from ._volcano import volcano as volcano

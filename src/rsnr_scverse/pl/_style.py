@@ -65,9 +65,10 @@ def canvas(ax: Axes | None, width: float, height: float, title: str) -> Iterator
     figure = ax.get_figure(root=True)
     if is_new and figure is not None and (box := ax.get_tightbbox()) is not None:
         box = box.padded(MARGIN_INCHES * figure.dpi)
-        left, bottom, right, top = ax.bbox.transformed(BboxTransformFrom(box)).extents
+        place = ax.bbox.transformed(BboxTransformFrom(box)).frozen()
         figure.set_size_inches(box.width / figure.dpi, box.height / figure.dpi)
-        figure.subplots_adjust(left, bottom, right, top)
+        ax.set_position(place)
+        ax.set_in_layout(True)
         # This keeps making room when the user changes labels or size.
         figure.set_layout_engine("constrained", w_pad=MARGIN_INCHES, h_pad=MARGIN_INCHES)
 
@@ -82,7 +83,7 @@ def dot(color: str, text: str, marker: str = "o") -> Line2D:
     return Line2D([], [], color=color, marker=marker, markersize=5, linestyle="", label=text)
 
 
-def add_legend(ax: Axes, handles: Sequence[Artist], title: str = "") -> None:
+def add_legend(ax: Axes, handles: Sequence[Artist], title: str = "", *, span: float = 1) -> None:
     """Put the legend under the labelled x axis, in as few rows as fit: there it takes no width from the data."""
     if not handles:
         return
@@ -95,7 +96,7 @@ def add_legend(ax: Axes, handles: Sequence[Artist], title: str = "") -> None:
             title=title,
             title_fontsize=FONT_SIZE,
             loc="upper center",
-            bbox_to_anchor=(0.5, 0),
+            bbox_to_anchor=(span / 2, 0),
             bbox_transform=under_labels,
             ncols=n_columns,
             frameon=False,
@@ -105,7 +106,7 @@ def add_legend(ax: Axes, handles: Sequence[Artist], title: str = "") -> None:
             handlelength=1.5,
             handletextpad=0.4,
         )
-        if (box := legend.get_window_extent()).width <= ax.bbox.width:
+        if (box := legend.get_window_extent()).width <= span * ax.bbox.width:
             break
     if ax.get_gid() != _OWN_AXES:
         # As with a colour bar, the room comes out of the user's Axes, so that their neighbours are left alone.

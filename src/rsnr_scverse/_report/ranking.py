@@ -1,0 +1,153 @@
+"""The genes of a ranking."""
+
+import numpy as np
+import pandas as pd
+from anndata import AnnData
+
+from .. import get, pl
+from .._genes.identifiers import clean_ids
+from .._genes.naming import symbols_of
+from .._methods import METHODS
+from .._results.ranking import StoredRanking
+from .figures import draw
+from .parts import COUNT, CUTOFF, NUMBER, PVALUE, Column, Figure, Part, Section, Table
+from .ranking_methods import describe_ranking
+from .samples import check_samples
+from .wording import MOST_NAMED, counted, joined
+
+MOST_DRAWN = 4
+"""Comparisons that get figures of their own."""
+MOST_TOLD = 6
+"""Comparisons that get a sentence of their own."""
+
+
+def ranking_part(adata: AnnData, key: str, gene_symbols: str | None) -> Part:
+    """Report the lead method's ranking, after a check of its samples."""
+    stored = StoredRanking(adata, key)
+    table = get.ranking(adata, key=key).dropna(subset="rank")
+    methods = describe_ranking(stored, table)
+    if table.empty:
+        return Part(["No gene could be tested."], [], methods)
+    table = table.assign(
+        comparison=comparison_names(table),
+        symbol=symbols(adata, table["names"], gene_symbols),
+        significant=table["pvals_adj"] < CUTOFF,
+    )
+    table["shown"] = table["symbol"].where(table["symbol"].notna(), table["names"])
+    comparisons = [rows for _, rows in table.groupby("comparison", sort=False)]
+    comparisons.sort(key=lambda rows: -rows["significant"].sum())
+    findings = [_finding(stored, rows) for rows in comparisons[:MOST_TOLD]]
+    if len(comparisons) > MOST_TOLD:
+        findings.append(f"The table of comparisons has the other {len(comparisons) - MOST_TOLD:,}.")
+    blocks: list[str | Table | list[Figure]] = [_overview(stored, comparisons)] if len(comparisons) > 1 else []
+    blocks += [_genes(stored, table), *_figures(adata, key, stored, comparisons, gene_symbols)]
+    sample_findings, sample_section = check_samples(adata, key, stored)
+    return Part([*findings, *sample_findings], [sample_section, Section("Genes", blocks)], methods)
+
+
+def comparison_names(table: pd.DataFrame) -> pd.Series:
+    """Name each row's comparison in full."""
+    group, reference = table["group"].astype(str), table["reference"].astype(str)
+    return group.where(reference == "", group + " vs " + reference)
+
+
+def symbols(adata: AnnData, names: pd.Series, gene_symbols: str | None) -> pd.Series:
+    """Give each gene's symbol, or NaN where it has none."""
+    known = {} if gene_symbols is None else clean_ids(symbols_of(adata, names.unique(), gene_symbols))
+    return names.astype(object).map(known).astype(object)
+
+
+def _directions(stored: StoredRanking, row: pd.Series) -> tuple[str, str]:
+    if stored.has_classes:
+        return f"higher in {row['group']}", "lower"
+    return ("positive", "negative") if len(stored.params["tested_columns"]) > 1 else ("rising", "falling")
+
+
+def _finding(stored: StoredRanking, rows: pd.DataFrame) -> str:
+    first, hits, method = rows.iloc[0], rows[rows["significant"]], METHODS[stored.methods[0]].title
+    if rows["pvals"].isna().all():
+        best = joined(rows["shown"].unique()[:MOST_NAMED])
+        return f"{first['comparison']}: {method} puts {best} first. There are no p-values, so this may be chance."
+    subject = (
+        f"{len(hits):,} of {counted(len(rows), 'tested gene')}"
+        if len(hits)
+        else f"none of {counted(len(rows), 'tested gene')}"
+    )
+    verb = "differ" if stored.has_classes or stored.params["labelled"] else "change"
+    text = f"{first['comparison']}: {subject} {verb}{'s' * (len(hits) < 2)} at a false discovery rate of {CUTOFF:.0%}"
+    if hits.empty:
+        return f"{text}."
+    if stored.directed:
+        n_up, (up, down) = (hits["signed_scores"] > 0).sum(), _directions(stored, first)
+        text += f" ({n_up:,} {up}, {len(hits) - n_up:,} {down})"
+    best = hits["shown"].unique()[:MOST_NAMED]
+    return f"{text}. The list is led by {joined(best)}."
+
+
+def _overview(stored: StoredRanking, comparisons: list[pd.DataFrame]) -> Table:
+    def total(column: str) -> list[float]:
+        return [rows.eval(column).sum() if rows["pvals"].notna().any() else np.nan for rows in comparisons]
+
+    sides = [("Higher", "signed_scores > 0"), ("Lower", "signed_scores < 0")] if stored.directed else []
+    return Table(
+        f"The comparisons. A gene is significant if its adjusted p-value is under {CUTOFF}.",
+        Column("Comparison", [rows["comparison"].iloc[0] for rows in comparisons]),
+        Column("Genes tested", [len(rows) for rows in comparisons], COUNT),
+        Column("Significant", total("significant"), COUNT),
+        *(Column(title, total(f"significant and {side}"), COUNT) for title, side in sides),
+    )
+
+
+def _genes(stored: StoredRanking, table: pd.DataFrame) -> Table:
+    """List the genes by rank, so that every comparison has its best near the top."""
+    table, several = table.sort_values("rank", kind="stable"), table["comparison"].nunique() > 1
+    caption = f"The genes in the order of {METHODS[stored.methods[0]].title}."
+    if stored.has_classes:
+        caption += (
+            f" A positive change means higher in {'the class named first' if several else table['group'].iloc[0]}."
+        )
+    elif stored.directed and len(stored.params["tested_columns"]) == 1:
+        caption += f" Changes are per unit of {table['group'].iloc[0]}."
+    is_log2 = np.allclose(table["effect"], table["logfoldchanges"], equal_nan=True)
+    notes = table["status"].astype(str).replace("tested", "")
+    notes = notes.where(~table["greedy"] | (notes != ""), "greedy subset")
+    return Table(
+        caption,
+        Column("Rank", table["rank"], COUNT),
+        *([Column("Comparison", table["comparison"])] if several else []),
+        Column("Gene", table["shown"]),
+        Column("ID", table["names"].where(table["shown"] != table["names"])),
+        Column("log2 fold change", table["logfoldchanges"], NUMBER),
+        *([] if is_log2 else [Column("Change in the data's units", table["effect"], NUMBER)]),
+        Column("95% interval from", table["ci_low"], NUMBER),
+        Column("to", table["ci_high"], NUMBER),
+        Column("Score", table["scores"], NUMBER),
+        Column("p", table["pvals"], PVALUE),
+        Column("Adjusted p", table["pvals_adj"], PVALUE),
+        Column("Note", notes),
+    )
+
+
+def _figures(
+    adata: AnnData, key: str, stored: StoredRanking, comparisons: list[pd.DataFrame], gene_symbols: str | None
+) -> list[str | list[Figure]]:
+    named = {"key": key, "gene_symbols": gene_symbols}
+    caption = (
+        "The top genes, each centred on its median. The strip above shows each sample's group. The values are as "
+        "measured, so batches show here even if the test allowed for them."
+    )
+    blocks: list[str | list[Figure]] = [draw(caption, pl.heatmap, adata, **named)]
+    if len(comparisons) > MOST_DRAWN:
+        blocks.append(f"The figures below show the {MOST_DRAWN} comparisons with most significant genes.")
+    by_kind: list[list[Figure]] = [[], [], []]
+    for rows in comparisons[:MOST_DRAWN]:
+        chosen = {"group": rows["group"].iloc[0]}
+        if stored.directed:
+            by_kind[0] += draw("The evidence for each gene against its change.", pl.volcano, adata, **chosen, **named)
+            caption = "Change against expression. A shifted or bent cloud suggests poor normalisation."
+            by_kind[1] += draw(caption, pl.ma, adata, n_labels=0, **chosen, **named)
+        if rows["pvals"].notna().any():
+            caption = "P-values should lie flat, with a peak at the left if genes differ."
+            by_kind[2] += draw(caption, pl.pvalues, adata, key=key, **chosen)
+    by_kind.append(draw("The first gene, sample by sample.", pl.gene, adata, **named))
+    return [*blocks, [figure for figures in by_kind for figure in figures]]

@@ -1,0 +1,145 @@
+"""The methods paragraph of a ranking, from its stored parameters."""
+
+import pandas as pd
+
+from .._methods import METHODS
+from .._results.entries import Entry
+from .._results.ranking import StoredRanking
+from .parts import CUTOFF
+from .wording import counted, joined, software
+
+SCORES = {
+    "Robust SAM": "robust SAM (Shahjaman et al. 2017), which is SAM's d (Tusher et al. 2001) with minimum "
+    "β-divergence weights (β = 0.2) in the genes that have outliers",
+    "Robust t": "the moderated t (Smyth 2004)",
+    "RSNR": "RSNR, the difference of the classes' medians over the sum of their robust spreads (Hamraz et al. 2023)",
+    "POS": "the proportional overlap score (POS; Mahmoud et al. 2014)",
+    "SAM": "SAM's d (Tusher et al. 2001)",
+    "t-test": "the t-test",
+    "Wilcoxon": "Wilcoxon's rank test",
+    "SNR": "the signal-to-noise ratio",
+}
+"""By the method's title, less its variant."""
+SCALES = {
+    "log2": "log2 values",
+    "ln": "natural logarithms",
+    "log10": "log10 values",
+    "log1p": "logarithms of 1 + expression",
+    "linear": "linear values",
+}
+
+
+def describe_ranking(stored: StoredRanking, table: pd.DataFrame) -> list[str]:
+    """Say how the lead method's `table` came about."""
+    params, lead = stored.params, METHODS[stored.methods[0]]
+    sentences = [f"{_question(stored)} in {counted(len(stored.entry['samples']), 'sample')}, with {software(params)}."]
+    if params["schema"] == 1:
+        # That release had no linear model.
+        sentences.append(f"Genes were ranked by {lead.title}.")
+        sentences += [
+            f"The ranking allowed for {params[name]}." for name in ("paired_by", "batch_key") if params.get(name)
+        ]
+    else:
+        sentences += [*_values(params), *_model(stored), *_score(stored, table), *_pvalues(stored, table)]
+    if table["pvals"].notna().any():
+        sentences.append(
+            "P-values were adjusted for the false discovery rate within each comparison (Benjamini and Hochberg "
+            f"1995), and genes with an adjusted p-value under {CUTOFF} were called significant."
+        )
+    return sentences
+
+
+def _question(stored: StoredRanking) -> str:
+    term, reference = stored.params["groupby"], stored.params["reference"]
+    if not stored.has_classes:
+        if stored.params["labelled"]:
+            return (
+                f"Each gene was tested for any difference among the classes of {term} ({joined(stored.names.values())})"
+            )
+        if len(stored.params["tested_columns"]) > 1:
+            return f"Each gene was tested for the interaction {term}"
+        return f"Each gene was tested for a change with {term}"
+    if len(stored.names) == 2:
+        return f"Expression was compared between the classes {joined(stored.names.values())} of {term}"
+    other = "all other classes together" if reference == "rest" else stored.names.get(reference, reference)
+    groups = joined(stored.names[name] for name in stored.entry["contrasts"]["group"].unique())
+    return f"Of the classes of {term}, {groups} {'were each' if ' and ' in groups else 'was'} compared with {other}"
+
+
+def _values(params: Entry) -> list[str]:
+    if params["counts"]:
+        return [
+            "Counts were normalised by median-of-ratios size factors (Anders and Huber 2010), and genes with too few "
+            "counts were not tested.",
+            "The others were analysed as log2((count + 0.5) / size factor), with precision weights from the trend "
+            "of variance against mean, as in voom (Law et al. 2014).",
+        ]
+    scale = SCALES.get(params.get("scale") or "")
+    return [
+        "The values were analysed as given" + (f", and taken to be {scale} for the fold changes." if scale else ".")
+    ]
+
+
+def _model(stored: StoredRanking) -> list[str]:
+    params = stored.params
+    terms = [f"the design {params['design']}"] if params.get("design") else []
+    terms += [f"a term for the batches ({params['batch_key']})"] if params.get("batch_key") else []
+    terms += [f"a term for the pairs ({params['paired_by']})"] if params.get("paired_by") else []
+    sentences = [f"A linear model was fitted to each gene{', with ' + joined(terms) if terms else ''}."]
+    if params["robust"]:
+        sentences.append(
+            "Values far from the fit were set aside as outliers, unless they lay at or between the levels of the "
+            "classes or formed a subgroup of one class. Each class was weighted by its typical variance over genes."
+            if params["labelled"]
+            else "Values far from the fit were set aside as outliers."
+        )
+    if stored.directed:
+        sentences.append(
+            f"Effects and their 95% intervals come from this fit{' without the outliers' * bool(params['robust'])}, "
+            "with variances moderated across genes (Smyth 2004)."
+        )
+    return sentences
+
+
+def _score(stored: StoredRanking, table: pd.DataFrame) -> list[str]:
+    lead, others = METHODS[stored.methods[0]], [METHODS[name].title for name in stored.methods[1:]]
+    family, _, variant = lead.title.partition(" (")
+    score = SCORES.get(family, family) + (f", here the {variant.rstrip(')')}" if variant else "")
+    sentences = [
+        f"Genes were scored by {score}{'' if stored.directed else ', in its F form for several coefficients'}."
+    ]
+    adjusted = any(stored.params.get(name) for name in ("design", "batch_key", "paired_by"))
+    if adjusted and not lead.is_linear:
+        sentences.append("This score was taken after the other terms had been removed from the values.")
+    if table["greedy"].any():
+        sentences.append(
+            "A greedy subset of genes, chosen to cover the samples (Mahmoud et al. 2014), leads the ranks."
+        )
+    return sentences + ([f"Rankings by {joined(others)} were also made, and are not shown here."] if others else [])
+
+
+def _pvalues(stored: StoredRanking, table: pd.DataFrame) -> list[str]:
+    if table["pvals"].isna().all():
+        return ["No p-values were computed."]
+    contrasts, is_linear = stored.entry["contrasts"], METHODS[stored.methods[0]].is_linear
+    n_perms = contrasts.loc[contrasts["method"] == stored.methods[0], "n_perms"]
+    drawn, distribution = n_perms[n_perms > 0], "t distribution" if stored.directed else "F distribution"
+    formula = f"the {distribution} of the moderated statistic" if is_linear else "the test's own formula"
+    if drawn.empty:
+        sentences = [f"P-values come from {formula}."]
+    else:
+        number = " to ".join(dict.fromkeys(f"{n:,}" for n in (drawn.min(), drawn.max())))
+        source = (
+            f"{number} permutations of each gene's residuals (Freedman and Lane 1983), pooled over genes and continued "
+            f"beyond their reach by the {distribution}"
+            if is_linear
+            else f"{number} permutations, pooled over genes"
+        )
+        sentences = [f"P-values come from {source}."]
+        if len(drawn) < len(n_perms):
+            sentences.append(f"Where the samples allow too few permutations, they come from {formula}.")
+    if table["status"].isin(["only in group", "only in reference"]).any():
+        sentences.append(
+            "Genes with values in one class only were tested by the chance of such a pattern of missing values."
+        )
+    return sentences
