@@ -7,8 +7,20 @@ from matplotlib.text import Text
 
 import rsnr_scverse as rs
 
-PLOTS = ["ranking", "volcano", "sam", "overlap", "outliers", "heatmap", "gene", "enrichment"]
-NEED_A_DIRECTION = ["volcano"]
+PLOTS = [
+    "ranking",
+    "volcano",
+    "sam",
+    "overlap",
+    "outliers",
+    "heatmap",
+    "gene",
+    "enrichment",
+    "samples",
+    "pvalues",
+    "ma",
+]
+NEED_A_DIRECTION = ["volcano", "ma"]
 
 
 def texts(ax):

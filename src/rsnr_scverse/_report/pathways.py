@@ -62,6 +62,7 @@ def _named(row: pd.Series) -> str:
     name = row["term"] if pd.isna(row["described"]) else f"{row['term']}, {row['described']}"
     words = {"up": "higher in", "down": "lower in"} if row["reference"] else {"up": "up with", "down": "down with"}
     where = f"{words[row['direction']]} {row['group']}" if row["direction"] in words else row["comparison"]
+    where += f", {row['within']}" if "within" in row and row["direction"] in words else ""
     return f"{name} ({where})" if row["comparison"] else name
 
 

@@ -11,7 +11,7 @@ from .._methods import METHODS
 from .._results.ranking import StoredRanking
 from .figures import draw
 from .parts import COUNT, CUTOFF, NUMBER, PVALUE, Column, Figure, Part, Section, Table
-from .ranking_methods import describe_ranking
+from .ranking_methods import describe_pseudobulk, describe_ranking
 from .samples import check_samples
 from .wording import MOST_NAMED, counted, joined
 
@@ -24,8 +24,10 @@ MOST_TOLD = 6
 def ranking_part(adata: AnnData, key: str, gene_symbols: str | None) -> Part:
     """Report the lead method's ranking, after a check of its samples."""
     stored = StoredRanking(adata, key)
+    if stored.is_filtered:
+        return Part([], [])  # A copy that scanpy has made of a ranking, which has a part of its own.
     table = get.ranking(adata, key=key).dropna(subset="rank")
-    methods = describe_ranking(stored, table)
+    methods = [*describe_pseudobulk(adata), *describe_ranking(stored, table)]
     if table.empty:
         return Part(["No gene could be tested."], [], methods)
     table = table.assign(
@@ -40,6 +42,12 @@ def ranking_part(adata: AnnData, key: str, gene_symbols: str | None) -> Part:
     if len(comparisons) > MOST_TOLD:
         findings.append(f"The table of comparisons has the other {len(comparisons) - MOST_TOLD:,}.")
     blocks: list[str | Table | list[Figure]] = [_overview(stored, comparisons)] if len(comparisons) > 1 else []
+    if stored.within is not None and len(untested := stored.all_types.query("note != ''")):
+        findings.append(
+            f"Of the types in {stored.within}, {joined(untested['within'], MOST_NAMED)} could not be tested."
+        )
+        columns = Column("Type", untested["within"]), Column("Reason", untested["note"])
+        blocks.append(Table("The types that could not be tested.", *columns))
     blocks += [_genes(stored, table), *_figures(adata, key, stored, comparisons, gene_symbols)]
     sample_findings, sample_section = check_samples(adata, key, stored)
     return Part([*findings, *sample_findings], [sample_section, Section("Genes", blocks)], methods)
@@ -48,7 +56,8 @@ def ranking_part(adata: AnnData, key: str, gene_symbols: str | None) -> Part:
 def comparison_names(table: pd.DataFrame) -> pd.Series:
     """Name each row's comparison in full."""
     group, reference = table["group"].astype(str), table["reference"].astype(str)
-    return group.where(reference == "", group + " vs " + reference)
+    names = group.where(reference == "", group + " vs " + reference)
+    return names + " in " + table["within"].astype(str) if "within" in table else names
 
 
 def symbols(adata: AnnData, names: pd.Series, gene_symbols: str | None) -> pd.Series:
@@ -132,16 +141,17 @@ def _figures(
     adata: AnnData, key: str, stored: StoredRanking, comparisons: list[pd.DataFrame], gene_symbols: str | None
 ) -> list[str | list[Figure]]:
     named = {"key": key, "gene_symbols": gene_symbols}
+    leading = comparisons[0].iloc[0].filter(["within"]).to_dict()
     caption = (
         "The top genes, each centred on its median. The strip above shows each sample's group. The values are as "
         "measured, so batches show here even if the test allowed for them."
     )
-    blocks: list[str | list[Figure]] = [draw(caption, pl.heatmap, adata, **named)]
+    blocks: list[str | list[Figure]] = [draw(caption, pl.heatmap, adata, **named, **leading)]
     if len(comparisons) > MOST_DRAWN:
         blocks.append(f"The figures below show the {MOST_DRAWN} comparisons with most significant genes.")
     by_kind: list[list[Figure]] = [[], [], []]
     for rows in comparisons[:MOST_DRAWN]:
-        chosen = {"group": rows["group"].iloc[0]}
+        chosen = rows.iloc[0].filter(["group", "within"]).to_dict()
         if stored.directed:
             by_kind[0] += draw("The evidence for each gene against its change.", pl.volcano, adata, **chosen, **named)
             caption = "Change against expression. A shifted or bent cloud suggests poor normalisation."
@@ -149,5 +159,5 @@ def _figures(
         if rows["pvals"].notna().any():
             caption = "P-values should lie flat, with a peak at the left if genes differ."
             by_kind[2] += draw(caption, pl.pvalues, adata, key=key, **chosen)
-    by_kind.append(draw("The first gene, sample by sample.", pl.gene, adata, **named))
+    by_kind.append(draw("The first gene, sample by sample.", pl.gene, adata, **named, **leading))
     return [*blocks, [figure for figures in by_kind for figure in figures]]

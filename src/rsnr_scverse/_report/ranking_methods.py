@@ -1,9 +1,11 @@
 """The methods paragraph of a ranking, from its stored parameters."""
 
 import pandas as pd
+from anndata import AnnData
 
 from .._methods import METHODS
 from .._results.entries import Entry
+from .._results.pseudobulk import PSEUDOBULK
 from .._results.ranking import StoredRanking
 from .parts import CUTOFF
 from .wording import counted, joined, software
@@ -29,10 +31,25 @@ SCALES = {
 }
 
 
+def describe_pseudobulk(adata: AnnData) -> list[str]:
+    """Say how cells became samples, if they did."""
+    if not PSEUDOBULK.holds(adata.uns.get(PSEUDOBULK.default_key)):
+        return []
+    params = PSEUDOBULK.read(adata, PSEUDOBULK.default_key)["params"]
+    keys = joined(filter(None, [params["sample"], params.get("within")]))
+    return [
+        f"The cells' raw counts were summed by {keys}, and sums of fewer than {params['min_cells']} cells were dropped."
+    ]
+
+
 def describe_ranking(stored: StoredRanking, table: pd.DataFrame) -> list[str]:
     """Say how the lead method's `table` came about."""
     params, lead = stored.params, METHODS[stored.methods[0]]
     sentences = [f"{_question(stored)} in {counted(len(stored.entry['samples']), 'sample')}, with {software(params)}."]
+    if stored.within is not None:
+        sentences.append(
+            f"Each type in {stored.within} was {'normalised and ' * bool(params['counts'])}tested on its own."
+        )
     if params["schema"] == 1:
         # That release had no linear model.
         sentences.append(f"Genes were ranked by {lead.title}.")
@@ -115,6 +132,8 @@ def _score(stored: StoredRanking, table: pd.DataFrame) -> list[str]:
         sentences.append(
             "A greedy subset of genes, chosen to cover the samples (Mahmoud et al. 2014), leads the ranks."
         )
+    if not stored.params["rankby_abs"] and any(part.against_rest for part, _ in stored.parts()):
+        sentences.append("In a class that is set against the rest, the genes that are higher in it are listed first.")
     return sentences + ([f"Rankings by {joined(others)} were also made, and are not shown here."] if others else [])
 
 

@@ -21,5 +21,5 @@ def joined(items: Iterable[object], most: int | None = None) -> str:
 
 
 def software(params: Entry) -> str:
-    """Name the release that stored a result."""
-    return f"rsnr_scverse {params['version']}"
+    """Name the release that stored a result. The first did not record its number."""
+    return f"rsnr_scverse {params.get('version', '0.1.0')}"

@@ -11,12 +11,16 @@ from .._checks import read_column
 from .._genes.gene_sets import local_sets
 from .._methods import METHODS
 from .._models.splits import LEAST_IN_TRAINING
+from .._report.ranking import comparison_names
 from .._results.ranking import RANKING
 from ._input import check_classes, given, input_paths, normalizing_counts, read_input
 from ._output import RUN_FILES, check_folder, write_results
 
 _SHARED = ("layer", "scale", "greedy", "rng", "n_jobs")
-_RANKING = ("methods", "design", "omnibus", "groups", "reference", "paired_by", "batch_key", "n_perms")
+_RANKING = (
+    *("methods", "design", "omnibus", "within", "independent"),
+    *("groups", "reference", "paired_by", "batch_key", "n_perms"),
+)
 _COMPARED_SIZES, _PANEL_SIZE = (10, 20, 30), 20
 _TOP_ROWS = 10
 _FDR = 0.05
@@ -60,9 +64,9 @@ def _print_ranking(adata: AnnData, symbols: str | None) -> None:
     if table.empty:
         raise ValueError("No gene could be tested, so nothing is written. Check the values, and --layer.")
     columns = ["rank", "names", *([symbols] if symbols else []), "scores", "logfoldchanges", "pvals", "pvals_adj"]
-    for (method, group, reference), rows in table.groupby(["method", "group", "reference"], sort=False):
+    for name, rows in table.groupby(comparison_names(table), sort=False):
         found = f": {(rows['pvals_adj'] < _FDR).sum():,} genes at FDR {_FDR}" if rows["pvals"].notna().any() else ""
-        print(f"\n{f'{group} vs {reference}' if reference else group}, by {METHODS[str(method)].title}{found}")
+        print(f"\n{name}, by {METHODS[rows['method'].iloc[0]].title}{found}")
         top = rows[columns].dropna(axis=1, how="all").head(_TOP_ROWS)
         print(top.to_string(index=False, float_format="{:.3g}".format, na_rep="-"))
 
@@ -80,7 +84,7 @@ def _enrich(adata: AnnData, options: Namespace) -> None:
     table = get.enrichment(adata, pval_cutoff=_FDR).sort_values("pvals_adj", kind="stable")
     print(f"\nEnriched gene sets at FDR {_FDR}: {len(table):,}")
     if len(table):
-        top = table[["term", "group", "direction", "overlap", "set_size", "pvals_adj"]].head(_TOP_ROWS)
+        top = table.filter(["term", "within", "group", "direction", "overlap", "set_size", "pvals_adj"]).head(_TOP_ROWS)
         print(top.to_string(index=False, float_format="{:.3g}".format))
 
 
@@ -90,6 +94,9 @@ def _can_classify(adata: AnnData, options: Namespace) -> bool:
         return False
     if not RANKING.read(adata, RANKING.default_key)["params"]["labelled"]:
         print(f"\nThe test of {options.groupby!r} has no classes, so there is no cross-validation and no panel.")
+        return False
+    if "within" in options:
+        print("\nOne panel cannot serve several cell types, so there is no cross-validation and no panel.")
         return False
     sizes = _class_sizes(adata)
     if sizes[smallest := min(sizes, key=sizes.__getitem__)] <= LEAST_IN_TRAINING:

@@ -24,6 +24,7 @@ def ma(
     *,
     method: str | None = None,
     group: str | None = None,
+    within: str | None = None,
     effect: str = "auto",
     pval_cutoff: float = 0.05,
     n_labels: int = 10,
@@ -42,6 +43,8 @@ def ma(
         Holds a result of :func:`~rsnr_scverse.tl.rank_genes_robust`.
     method, group
         The ranking to show; by default the first method and the first group.
+    within
+        The cell type, of a ranking by type.
     effect
         What to show as the change, as in :func:`~rsnr_scverse.pl.volcano`.
     pval_cutoff
@@ -67,7 +70,7 @@ def ma(
     >>> ax = rs.pl.ma(adata)
     """
     check_count(n_labels, "n_labels", 0)
-    stored = StoredRanking(adata, key)
+    stored = StoredRanking(adata, key, within)
     table = one_contrast(stored, method, group)
     effects, y_name = effects_to_show(stored, table, effect)
     table, y = table.loc[effects.index], effects.to_numpy()
@@ -89,7 +92,8 @@ def _levels(adata: AnnData, key: str, stored: StoredRanking, table: pd.DataFrame
     means, counts = table[["mean_group", "mean_reference"]].mean(axis=1).to_numpy(), stored.params.get("counts")
     if np.isnan(means).all():
         shown = ShownValues(adata, key, None, None, None)
-        by_gene = np.concatenate(list(open_genes(shown.matrix, shown.labels.rows).map_blocks(_means)))
+        rows = np.flatnonzero(adata.obs_names.isin(stored.entry["samples"].index))
+        by_gene = np.concatenate(list(open_genes(shown.matrix, rows).map_blocks(_means)))
         means = by_gene[shown.var_names.get_indexer(pd.Index(table["names"]))] / (np.log(2) if counts else 1)
     if counts:
         return means, "Mean log2 normalised count"

@@ -18,6 +18,7 @@ def pvalues(
     *,
     method: str | None = None,
     group: str | None = None,
+    within: str | None = None,
     pval_cutoff: float = 0.05,
     key: str = "rank_genes_robust",
     ax: Axes | None = None,
@@ -33,6 +34,8 @@ def pvalues(
         Holds a result of :func:`~rsnr_scverse.tl.rank_genes_robust`.
     method, group
         The ranking to show; by default the first method and the first group.
+    within
+        The cell type, of a ranking by type.
     pval_cutoff
         Colour the genes whose adjusted p-value is below this.
     key
@@ -55,7 +58,7 @@ def pvalues(
     >>> rs.tl.rank_genes_robust(adata, "label", methods="robust_t")
     >>> ax = rs.pl.pvalues(adata)
     """
-    table = one_contrast(StoredRanking(adata, key), method, group)
+    table = one_contrast(StoredRanking(adata, key, within), method, group)
     title, table = ranking_title(table), table.dropna(subset="pvals")
     if table.empty:
         raise ValueError("This ranking has no p-values. Rank by a method that gives them, with permutations.")

@@ -18,7 +18,7 @@ from .._results.ranking import StoredRanking
 from ._callouts import call_out
 from ._components import principal_components, read_overview
 from ._groups import tested_genes
-from ._style import DARK, FONT_SIZE, MARKERS, add_legend, canvas, dot, label
+from ._style import DARK, FONT_SIZE, MARKERS, add_legend, canvas, dot, label, shorten
 from ._values import ShownValues
 
 # In widths of the main panel.
@@ -29,6 +29,7 @@ RINGS = {"many outliers": "o", "resembles the other class": "s"}
 def samples(
     adata: AnnData,
     *,
+    within: str | None = None,
     batch_key: str | None = None,
     n_labels: int = 10,
     key: str = "rank_genes_robust",
@@ -44,6 +45,8 @@ def samples(
     ----------
     adata
         Holds a result of :func:`~rsnr_scverse.tl.rank_genes_robust`.
+    within
+        Of a ranking by cell type, the one type to show. By default all are shown, with the type as the shape.
     batch_key
         A column of `obs` with at most 13 batches. By default the first such column that the ranking allowed for.
     n_labels
@@ -69,7 +72,7 @@ def samples(
     >>> ax = rs.pl.samples(adata, batch_key="sex")
     """
     check_count(n_labels, "n_labels", 0)
-    stored, shown = StoredRanking(adata, key), ShownValues(adata, key, None, None, None)
+    stored, shown = StoredRanking(adata, key, within), ShownValues(adata, key, None, None, None)
     if not adata.obs_names.is_unique:
         raise ValueError("obs_names are not unique. Call adata.obs_names_make_unique(), and rank again.")
     labels = shown.labels.keep_rows(
@@ -77,13 +80,18 @@ def samples(
     )
     if not len(labels.rows):
         raise ValueError("None of the ranked samples is in obs_names. Run tl.rank_genes_robust again.")
-    tested = shown.var_names.isin(tested_genes(stored.by_rank(None, None))["names"])
+    ranked = stored.gather(None, lambda part, _: part.by_rank(None, None))
+    tested = shown.var_names.isin(tested_genes(ranked)["names"])
     source = open_genes(shown.matrix, labels.rows, np.flatnonzero(tested))
     values = read_overview(source, linear=stored.params["scale"] == "linear")
     scores, shares = principal_components(values)
     counts = read_normalization(adata) if stored.params.get("counts") else None
     batch_key = _batch_of(adata.obs.iloc[labels.rows], stored.params) if batch_key is None else batch_key
-    table = get.outliers(adata, by="sample", key=key).set_index("sample").reindex(adata.obs_names[labels.rows])
+    table = (
+        get.outliers(adata, by="sample", within=within, key=key)
+        .set_index("sample")
+        .reindex(adata.obs_names[labels.rows])
+    )
     table = table.assign(
         first=scores[:, 0],
         second=scores[:, 1],
@@ -92,7 +100,7 @@ def samples(
         batch=_read_batches(adata.obs.iloc[labels.rows], batch_key),
     )
     suspects = table[table["suspect"].isin(RINGS)].sort_values("share", ascending=False).head(n_labels)
-    with canvas(ax, 7.4, 3.4, f"{len(table):,} samples") as ax:
+    with canvas(ax, 7.4, 3.4, f"{len(table):,} samples" + (f" of {shorten(stored.type)}" if stored.type else "")) as ax:
         side = _add_side_panel(ax)
         _draw_points(side, table, "depth", "share")
         side.set_xlabel("Mean expression" if counts is None else "Depth (total counts)", fontsize=FONT_SIZE)
@@ -113,7 +121,7 @@ def samples(
 def _batch_of(obs: pd.DataFrame, params: Entry) -> str | None:
     """Find a term besides the tested one that has few enough levels to be told apart by shape."""
     in_design = [name for name in obs if re.search(rf"(?<!\w){re.escape(str(name))}(?!\w)", params.get("design") or "")]
-    for name in (params.get("batch_key"), *in_design, params.get("paired_by")):
+    for name in (params.get("within"), params.get("batch_key"), *in_design, params.get("paired_by")):
         if name in obs and name not in params["tested_columns"] and 1 < obs[name].nunique(dropna=False) <= len(MARKERS):
             return name
     return None
