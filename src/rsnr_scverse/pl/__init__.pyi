@@ -7,6 +7,7 @@ from ._heatmap import heatmap as heatmap
 from ._ma import ma as ma
 from ._outliers import outliers as outliers
 from ._overlap import overlap as overlap
+from ._overview import overview as overview
 from ._panel import panel as panel
 from ._pvalues import pvalues as pvalues
 from ._ranking import ranking as ranking
