@@ -12,7 +12,7 @@ from .._results.panel import read_panel
 from .._results.predictions import PREDICTIONS
 from .._results.validation import StoredValidation
 from .figures import draw
-from .parts import COUNT, NUMBER, SHARE, Column, Figure, Part, Section, Table
+from .parts import COUNT, NUMBER, SHARE, Block, Column, Part, Section, Table
 from .wording import counted, joined, software
 
 CLASSIFIERS = {
@@ -83,7 +83,7 @@ def classify_part(adata: AnnData, key: str, gene_symbols: str | None) -> Part:
         "the largest class."
     )
     caution = " The lowest of these errors flatters its combination, as it was picked with the test samples."
-    blocks: list[str | Table | list[Figure]] = [
+    blocks: list[Block] = [
         finding + caution * (len(table) > 1),
         draw("The error in each split of the samples.", pl.cv_boxplot, adata, key=key),
         Table(
@@ -100,7 +100,7 @@ def classify_part(adata: AnnData, key: str, gene_symbols: str | None) -> Part:
     sizes = "a tuned number of" if params["auto"] else f"the top {joined(params['n_genes'])}"
     splits = counted(params["n_splits"], "split")
     methods = [
-        f"Classifiers of {params['groupby']} were compared with {software(params)}: "
+        f"Classifiers of “{params['groupby']}” were compared with {software(params)}: "
         f"{joined(CLASSIFIERS.get(name, name) for name in params['classifiers'])}.",
         f"Each used {sizes} genes by {joined(map(_selection, params['methods']))}.",
         *_preparation(params),

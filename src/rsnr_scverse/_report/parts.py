@@ -53,12 +53,16 @@ class Figure(NamedTuple):
     inches: tuple[float, float]
 
 
+Block = str | Table | list[Figure]
+"""A paragraph, a table, or figures side by side."""
+
+
 @dataclass
 class Section:
-    """Paragraphs, tables and rows of figures under a heading."""
+    """Blocks under a heading."""
 
     title: str
-    blocks: list[str | Table | list[Figure]]
+    blocks: list[Block]
 
 
 @dataclass

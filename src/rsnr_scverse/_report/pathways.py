@@ -8,7 +8,7 @@ from .._methods import METHODS
 from .._results.enrichment import ENRICHMENT
 from .._results.entries import Entry
 from .figures import draw
-from .parts import COUNT, CUTOFF, NUMBER, PVALUE, Column, Figure, Part, Section, Table
+from .parts import COUNT, CUTOFF, NUMBER, PVALUE, Block, Column, Part, Section, Table
 from .ranking import comparison_names
 from .wording import counted, joined, software
 
@@ -37,7 +37,7 @@ def pathways_part(adata: AnnData, key: str, gene_symbols: str | None) -> Part:
     verb = "are" if len(hits) > 1 else "is"
     finding = f"Of {counted(n_sets, 'gene set')}, {share} {verb} enriched at a false discovery rate of {CUTOFF:.0%}"
     finding += f", led by {joined(_named(row) for _, row in hits.head(3).iterrows())}." if len(hits) else "."
-    blocks: list[str | Table | list[Figure]] = [finding]
+    blocks: list[Block] = [finding]
     if len(table.drop_duplicates(["comparison", "source"])) <= MOST_DRAWN_BLOCKS:
         blocks.append(draw("The most enriched sets. Hollow dots are not significant.", pl.enrichment, adata, key=key))
     several = [name for name in ("comparison", "source") if table[name].nunique() > 1]

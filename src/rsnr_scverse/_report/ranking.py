@@ -10,7 +10,7 @@ from .._genes.naming import symbols_of
 from .._methods import METHODS
 from .._results.ranking import StoredRanking
 from .figures import draw
-from .parts import COUNT, CUTOFF, NUMBER, PVALUE, Column, Figure, Part, Section, Table
+from .parts import COUNT, CUTOFF, NUMBER, PVALUE, Block, Column, Figure, Part, Section, Table
 from .ranking_methods import describe_pseudobulk, describe_ranking
 from .samples import check_samples
 from .wording import MOST_NAMED, counted, joined
@@ -37,17 +37,16 @@ def ranking_part(adata: AnnData, key: str, gene_symbols: str | None) -> Part:
     )
     table["shown"] = table["symbol"].where(table["symbol"].notna(), table["names"])
     comparisons = [rows for _, rows in table.groupby("comparison", sort=False)]
-    comparisons.sort(key=lambda rows: -rows["significant"].sum())
+    comparisons.sort(key=lambda rows: (-rows["significant"].sum(), rows["pvals_adj"].min()))
     findings = [_finding(stored, rows) for rows in comparisons[:MOST_TOLD]]
     if len(comparisons) > MOST_TOLD:
-        findings.append(f"The table of comparisons has the other {len(comparisons) - MOST_TOLD:,}.")
-    blocks: list[str | Table | list[Figure]] = [_overview(stored, comparisons)] if len(comparisons) > 1 else []
+        findings.append(f"The section on genes has the other {counted(len(comparisons) - MOST_TOLD, 'comparison')}.")
+    several = len(comparisons) > 1 or stored.within is not None
+    blocks = _overview(adata, key) if several and table["pvals"].notna().any() else []
     if stored.within is not None and len(untested := stored.all_types.query("note != ''")):
         findings.append(
-            f"Of the types in {stored.within}, {joined(untested['within'], MOST_NAMED)} could not be tested."
+            f"Of the types in “{stored.within}”, {joined(untested['within'], MOST_NAMED)} could not be tested."
         )
-        columns = Column("Type", untested["within"]), Column("Reason", untested["note"])
-        blocks.append(Table("The types that could not be tested.", *columns))
     blocks += [_genes(stored, table), *_figures(adata, key, stored, comparisons, gene_symbols)]
     sample_findings, sample_section = check_samples(adata, key, stored)
     return Part([*findings, *sample_findings], [sample_section, Section("Genes", blocks)], methods)
@@ -85,7 +84,8 @@ def _finding(stored: StoredRanking, rows: pd.DataFrame) -> str:
     verb = "differ" if stored.has_classes or stored.params["labelled"] else "change"
     text = f"{first['comparison']}: {subject} {verb}{'s' * (len(hits) < 2)} at a false discovery rate of {CUTOFF:.0%}"
     if hits.empty:
-        return f"{text}."
+        nearest = rows.loc[rows["pvals"].idxmin()]
+        return f"{text}. The nearest is {nearest['shown']}, with an adjusted p-value of {nearest['pvals_adj']:.2g}."
     if stored.directed:
         n_up, (up, down) = (hits["signed_scores"] > 0).sum(), _directions(stored, first)
         text += f" ({n_up:,} {up}, {len(hits) - n_up:,} {down})"
@@ -93,23 +93,28 @@ def _finding(stored: StoredRanking, rows: pd.DataFrame) -> str:
     return f"{text}. The list is led by {joined(best)}."
 
 
-def _overview(stored: StoredRanking, comparisons: list[pd.DataFrame]) -> Table:
-    def total(column: str) -> list[float]:
-        return [rows.eval(column).sum() if rows["pvals"].notna().any() else np.nan for rows in comparisons]
-
-    sides = [("Higher", "signed_scores > 0"), ("Lower", "signed_scores < 0")] if stored.directed else []
-    return Table(
-        f"The comparisons. A gene is significant if its adjusted p-value is under {CUTOFF}.",
-        Column("Comparison", [rows["comparison"].iloc[0] for rows in comparisons]),
-        Column("Genes tested", [len(rows) for rows in comparisons], COUNT),
-        Column("Significant", total("significant"), COUNT),
-        *(Column(title, total(f"significant and {side}"), COUNT) for title, side in sides),
-    )
+def _overview(adata: AnnData, key: str) -> list[Block]:
+    table = get.overview(adata, pval_cutoff=CUTOFF, key=key)
+    columns = [
+        Column("Type", table.get("within", [""] * len(table))),
+        Column("Comparison", comparison_names(table[["group", "reference"]])),
+        Column("Genes tested", table["n_tested"], COUNT),
+        Column("Significant", table["n_significant"], COUNT),
+        Column("Up", table["n_up"], COUNT),
+        Column("Down", table["n_down"], COUNT),
+        Column("Note", table.get("note", [""] * len(table))),
+    ]
+    caption = "More samples find more genes, so a longer bar need not mean a stronger change."
+    figures = draw(caption, pl.overview, adata, pval_cutoff=CUTOFF, key=key)
+    return [
+        figures,
+        Table(f"The comparisons. A gene is significant if its adjusted p-value is under {CUTOFF}.", *columns),
+    ]
 
 
 def _genes(stored: StoredRanking, table: pd.DataFrame) -> Table:
     """List the genes by rank, so that every comparison has its best near the top."""
-    table, several = table.sort_values("rank", kind="stable"), table["comparison"].nunique() > 1
+    table, several = table.sort_values(["rank", "pvals"], kind="stable"), table["comparison"].nunique() > 1
     caption = f"The genes in the order of {METHODS[stored.methods[0]].title}."
     if stored.has_classes:
         caption += (
@@ -123,30 +128,32 @@ def _genes(stored: StoredRanking, table: pd.DataFrame) -> Table:
     return Table(
         caption,
         Column("Rank", table["rank"], COUNT),
-        *([Column("Comparison", table["comparison"])] if several else []),
         Column("Gene", table["shown"]),
+        *([Column("Comparison", table["comparison"])] if several else []),
         Column("ID", table["names"].where(table["shown"] != table["names"])),
+        Column("Adjusted p", table["pvals_adj"], PVALUE),
         Column("log2 fold change", table["logfoldchanges"], NUMBER),
         *([] if is_log2 else [Column("Change in the data's units", table["effect"], NUMBER)]),
         Column("95% interval from", table["ci_low"], NUMBER),
         Column("to", table["ci_high"], NUMBER),
         Column("Score", table["scores"], NUMBER),
         Column("p", table["pvals"], PVALUE),
-        Column("Adjusted p", table["pvals_adj"], PVALUE),
         Column("Note", notes),
     )
 
 
 def _figures(
     adata: AnnData, key: str, stored: StoredRanking, comparisons: list[pd.DataFrame], gene_symbols: str | None
-) -> list[str | list[Figure]]:
+) -> list[Block]:
     named = {"key": key, "gene_symbols": gene_symbols}
     leading = comparisons[0].iloc[0].filter(["within"]).to_dict()
     caption = (
         "The top genes, each centred on its median. The strip above shows each sample's group. The values are as "
         "measured, so batches show here even if the test allowed for them."
     )
-    blocks: list[str | list[Figure]] = [draw(caption, pl.heatmap, adata, **named, **leading)]
+    if not comparisons[0]["significant"].any():
+        caption += " None of these genes is significant, and the best of many always show a pattern by chance."
+    blocks: list[Block] = [draw(caption, pl.heatmap, adata, **named, **leading)]
     if len(comparisons) > MOST_DRAWN:
         blocks.append(f"The figures below show the {MOST_DRAWN} comparisons with most significant genes.")
     by_kind: list[list[Figure]] = [[], [], []]
@@ -159,5 +166,6 @@ def _figures(
         if rows["pvals"].notna().any():
             caption = "P-values should lie flat, with a peak at the left if genes differ."
             by_kind[2] += draw(caption, pl.pvalues, adata, key=key, **chosen)
-    by_kind.append(draw("The first gene, sample by sample.", pl.gene, adata, **named, **leading))
+    caption = "The first gene, sample by sample. Any crosses lie far outside the middle half of their group."
+    by_kind.append(draw(caption, pl.gene, adata, **named, **leading))
     return [*blocks, [figure for figures in by_kind for figure in figures]]

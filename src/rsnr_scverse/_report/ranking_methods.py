@@ -36,7 +36,7 @@ def describe_pseudobulk(adata: AnnData) -> list[str]:
     if not PSEUDOBULK.holds(adata.uns.get(PSEUDOBULK.default_key)):
         return []
     params = PSEUDOBULK.read(adata, PSEUDOBULK.default_key)["params"]
-    keys = joined(filter(None, [params["sample"], params.get("within")]))
+    keys = joined(filter(None, [*params["sample"], params.get("within")]))
     return [
         f"The cells' raw counts were summed by {keys}, and sums of fewer than {params['min_cells']} cells were dropped."
     ]
@@ -48,7 +48,7 @@ def describe_ranking(stored: StoredRanking, table: pd.DataFrame) -> list[str]:
     sentences = [f"{_question(stored)} in {counted(len(stored.entry['samples']), 'sample')}, with {software(params)}."]
     if stored.within is not None:
         sentences.append(
-            f"Each type in {stored.within} was {'normalised and ' * bool(params['counts'])}tested on its own."
+            f"Each type in “{stored.within}” was {'normalised and ' * bool(params['counts'])}tested on its own."
         )
     if params["schema"] == 1:
         # That release had no linear model.
@@ -57,17 +57,19 @@ def describe_ranking(stored: StoredRanking, table: pd.DataFrame) -> list[str]:
             f"The ranking allowed for {params[name]}." for name in ("paired_by", "batch_key") if params.get(name)
         ]
     else:
-        sentences += [*_values(params), *_model(stored), *_score(stored, table), *_pvalues(stored, table)]
+        sentences += [*_values(params), *_model(stored, table), *_score(stored, table), *_pvalues(stored, table)]
     if table["pvals"].notna().any():
         sentences.append(
             "P-values were adjusted for the false discovery rate within each comparison (Benjamini and Hochberg "
             f"1995), and genes with an adjusted p-value under {CUTOFF} were called significant."
         )
+    if others := [METHODS[name].title for name in stored.methods[1:]]:
+        sentences.append(f"Genes were also ranked by {joined(others)}, which this report does not show.")
     return sentences
 
 
 def _question(stored: StoredRanking) -> str:
-    term, reference = stored.params["groupby"], stored.params["reference"]
+    term, reference = f"“{stored.params['groupby']}”", stored.params["reference"]
     if not stored.has_classes:
         if stored.params["labelled"]:
             return (
@@ -97,7 +99,7 @@ def _values(params: Entry) -> list[str]:
     ]
 
 
-def _model(stored: StoredRanking) -> list[str]:
+def _model(stored: StoredRanking, table: pd.DataFrame) -> list[str]:
     params = stored.params
     terms = [f"the design {params['design']}"] if params.get("design") else []
     terms += [f"a term for the batches ({params['batch_key']})"] if params.get("batch_key") else []
@@ -110,6 +112,8 @@ def _model(stored: StoredRanking) -> list[str]:
             if params["labelled"]
             else "Values far from the fit were set aside as outliers."
         )
+        if not params["counts"] and (table[["pct_nz_group", "pct_nz_reference"]] < 0.5).any(axis=None):
+            sentences.append("Genes with many zeros were exempt from this.")
     if stored.directed:
         sentences.append(
             f"Effects and their 95% intervals come from this fit{' without the outliers' * bool(params['robust'])}, "
@@ -119,7 +123,7 @@ def _model(stored: StoredRanking) -> list[str]:
 
 
 def _score(stored: StoredRanking, table: pd.DataFrame) -> list[str]:
-    lead, others = METHODS[stored.methods[0]], [METHODS[name].title for name in stored.methods[1:]]
+    lead = METHODS[stored.methods[0]]
     family, _, variant = lead.title.partition(" (")
     score = SCORES.get(family, family) + (f", here the {variant.rstrip(')')}" if variant else "")
     sentences = [
@@ -134,7 +138,7 @@ def _score(stored: StoredRanking, table: pd.DataFrame) -> list[str]:
         )
     if not stored.params["rankby_abs"] and any(part.against_rest for part, _ in stored.parts()):
         sentences.append("In a class that is set against the rest, the genes that are higher in it are listed first.")
-    return sentences + ([f"Rankings by {joined(others)} were also made, and are not shown here."] if others else [])
+    return sentences
 
 
 def _pvalues(stored: StoredRanking, table: pd.DataFrame) -> list[str]:

@@ -5,7 +5,7 @@ from anndata import AnnData
 from .. import get, pl
 from .._results.ranking import StoredRanking
 from .figures import draw
-from .parts import COUNT, SHARE, Column, Figure, Section, Table
+from .parts import COUNT, SHARE, Block, Column, Section, Table
 from .wording import MOST_NAMED, counted, joined
 
 ADVICE = {
@@ -24,8 +24,8 @@ def check_samples(adata: AnnData, key: str, stored: StoredRanking) -> tuple[list
         "Samples that lie close together have similar expression. The right panel shows in what share of the genes "
         "each sample is an outlier."
     )
-    blocks: list[str | Table | list[Figure]] = [
-        f"The analysis used {counted(sizes.sum(), 'sample')}. By {stored.params['groupby']}, they are {groups}.",
+    blocks: list[Block] = [
+        f"The analysis used {counted(sizes.sum(), 'sample')}. By “{stored.params['groupby']}”, they are {groups}.",
         draw(caption, pl.samples, adata, key=key),
     ]
     if suspects.empty:

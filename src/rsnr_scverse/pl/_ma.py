@@ -75,7 +75,9 @@ def ma(
     effects, y_name = effects_to_show(stored, table, effect)
     table, y = table.loc[effects.index], effects.to_numpy()
     x, x_name = _levels(adata, key, stored, table)
-    top = np.lexsort((-table["signed_scores"].abs(), table["pvals"].fillna(1)))[:n_labels]
+    top = np.lexsort((-table["signed_scores"].abs(), table["pvals"].fillna(1), stored.raised_first & (y < 0)))[
+        :n_labels
+    ]
     names = display_names(adata, table["names"].iloc[top], gene_symbols)
     with canvas(ax, 5, 3.6, ranking_title(table)) as ax:
         handles = draw_cloud(ax, x, y, table, sides_of(adata, stored, table.iloc[0]), pval_cutoff)
@@ -91,9 +93,8 @@ def _levels(adata: AnnData, key: str, stored: StoredRanking, table: pd.DataFrame
     """Take the middle of the two classes' means or, where the result holds none, the mean of the values."""
     means, counts = table[["mean_group", "mean_reference"]].mean(axis=1).to_numpy(), stored.params.get("counts")
     if np.isnan(means).all():
-        shown = ShownValues(adata, key, None, None, None)
-        rows = np.flatnonzero(adata.obs_names.isin(stored.entry["samples"].index))
-        by_gene = np.concatenate(list(open_genes(shown.matrix, rows).map_blocks(_means)))
+        shown = ShownValues(adata, key, None, None, None, stored.type)
+        by_gene = np.concatenate(list(open_genes(shown.matrix, shown.labels.rows).map_blocks(_means)))
         means = by_gene[shown.var_names.get_indexer(pd.Index(table["names"]))] / (np.log(2) if counts else 1)
     if counts:
         return means, "Mean log2 normalised count"
