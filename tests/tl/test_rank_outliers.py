@@ -45,7 +45,10 @@ def test_robust_sam_equals_its_definition():
     values = np.vstack([half, -half + 2 * rng.normal(size=600)]) * rng.lognormal(0, 0.5, 600) + 8
     outliers, second = np.abs(np.vstack([half, half])) > 1, np.arange(20) >= 10
     adata = ranked(values, (10, 10), methods="robust_sam")
-    assert rs.get.outliers(adata, by="sample").set_index("sample")["n_outliers"][adata.obs_names].tolist() == outliers.sum(axis=1).tolist()
+    assert (
+        rs.get.outliers(adata, by="sample").set_index("sample")["n_outliers"][adata.obs_names].tolist()
+        == outliers.sum(axis=1).tolist()
+    )
     np.testing.assert_allclose(adata.var["robust_sam_score"], plain_robust_sam(values, second, outliers), rtol=1e-3)
 
 
