@@ -63,7 +63,7 @@ def overview(
     if is_one_contrast or not stored.has_classes:
         sides = sides_of(adata, stored, tested.iloc[0])
     lengths = [tested["n_up"], -tested["n_down"]] if stored.directed else [tested["n_significant"]]
-    reach = 1.25 * max(1, *(abs(each).max() for each in lengths))
+    reach = 1.4 * max(1, *(abs(each).max() for each in lengths))
     with canvas(ax, 4, rows.inches, title) as ax:
         for side, sign, counts in zip(sides, (1, -1), lengths, strict=False):
             ax.barh(rows.positions[is_tested], counts.to_numpy(int), color=side.color)
