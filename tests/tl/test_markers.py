@@ -104,6 +104,13 @@ def test_doubtful_and_unreplicated_samples_are_warned_of(cells):
     assert "robust_sam_rank" in ranked(cells, "condition").var
 
 
+def test_conditions_within_patients_are_warned_of(cells):
+    cells = cells.copy()
+    cells.obs["treated"] = np.arange(cells.n_obs) % 2 == 0
+    with pytest.warns(UserWarning, match=r"pseudobulk\(adata, \['patient', 'treated'\]\) instead, with paired_by"):
+        ranked(cells, "treated")
+
+
 def test_pairs_of_cells_lead_to_pseudobulk(raw):
     with pytest.raises(ValueError, match=r"rs\.pp\.pseudobulk\(adata, \['patient', 'cell_type'\]\)"):
         ranked(raw, groups=["mono"], reference="B", paired_by="patient")

@@ -18,8 +18,9 @@ _NAMES_A_SAMPLE = re.compile(
     re.IGNORECASE,
 )
 _NAMES_A_TYPE = re.compile(
-    r"type|clust|leiden|louvain|annot|label|class|state|subset|lineage|res[\W_]?\d", re.IGNORECASE
+    r"(?<!geno)(?<!pheno)type|clust|leiden|louvain|annot|subset|lineage|population|res[\W_]?\d", re.IGNORECASE
 )
+_MAY_NAME_A_TYPE = re.compile(r"label|class|state", re.IGNORECASE)
 
 
 class ReplicatesError(ValueError):
@@ -54,6 +55,12 @@ def check_replicates(
                 f"{found} A class has only one of them, so the p-values describe these samples and not others. "
                 "With two or more in each class, rank the result of rs.pp.pseudobulk."
             )
+    if are_cells and not doubts and (name := _find_crossed(obs.iloc[rows], columns)):
+        doubts.append(
+            f"Many cells share a value of adata.obs[{name!r}]. If {listed(columns)} is a condition and not a cell "
+            f"type, the p-values are far too small: rank bulk = rs.pp.pseudobulk(adata, {[name, *columns]!r}) "
+            f"instead, with paired_by={name!r}."
+        )
     if doubts:
         warn(f"{doubts[0]} Pass independent=True if you mean to compare just these cells.")
 
@@ -73,6 +80,17 @@ def refuse_repeated_pairs(obs: pd.DataFrame, groupby: str, paired_by: str | None
         )
 
 
+def _find_crossed(obs: pd.DataFrame, columns: list[str]) -> str | None:
+    """Name the patients who have cells in several conditions. Their cell types may be compared cell by cell."""
+    for name in columns:
+        if _NAMES_A_SAMPLE.fullmatch(name) or _NAMES_A_TYPE.search(name):
+            return None
+        if _MAY_NAME_A_TYPE.search(name) and obs[name].nunique() > 2:
+            return None
+    named = (name for name in map(str, obs) if _NAMES_A_SAMPLE.fullmatch(name))
+    return next((name for name in named if 1 < obs[name].nunique() <= len(obs) / _MANY_CELLS), None)
+
+
 def _find_nested(obs: pd.DataFrame, columns: list[str], has_classes: bool) -> Iterator[tuple[str, int, bool]]:
     """Yield the columns that split the classes into large groups, their number, and if two classes have several."""
     if len(obs) < 2 * _MANY_CELLS:
@@ -80,7 +98,7 @@ def _find_nested(obs: pd.DataFrame, columns: list[str], has_classes: bool) -> It
     tested = obs.groupby(columns, observed=True).ngroup().to_numpy()
     nested = []
     for name, column in obs.items():
-        if name in columns or not isinstance(name, str) or _NAMES_A_TYPE.search(name):
+        if name in columns or not isinstance(name, str) or _NAMES_A_TYPE.search(name) or _MAY_NAME_A_TYPE.search(name):
             continue
         if column.dtype.kind in "fc" and not _NAMES_A_SAMPLE.fullmatch(name):
             continue
