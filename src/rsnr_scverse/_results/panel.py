@@ -21,6 +21,8 @@ def _from_schema_1(panel: Entry) -> Entry:
         "n_markers": len(step),
         "n_samples": 20,
         "sample_shift": 1.5,
+        "agreement": np.zeros(2),
+        "typical_log_size": panel["profile"]["typical_log_size"],
     }
     alignment = {"depth": panel["depth"]} if "depth" in panel else {}
     return {**panel, "alignment": alignment, "profile": profile, "sharpness": 1.0}

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -12,15 +13,18 @@ from .._blocks import GeneSource
 from .._checks import check_choice, read_column
 from .._inputs.expression import Expression
 from .._inputs.labels import Labels
-from .._models.alignment import Reference, align_samples, fit_reference
+from .._models.alignment import LEAST_REFERENCE, Reference, align_samples, fit_reference
 from .._models.evaluation import AUTO_SIZES, Experiment, cross_validate
 from .._models.fitting import Classifier
+from .._models.levelling import level_test_part
 from .._models.preprocessing import MODES, Preprocess
 from .._models.selection import check_n_genes, find_testable
 from .._models.splits import Splits
 from .._results.entries import Entry, as_texts
 from .._results.validation import lay_out_validation
 from .._warn import warn
+
+_USABLE = "varies, has values in half of the samples, and has two values in every class"
 
 
 class Prepared(NamedTuple):
@@ -71,6 +75,8 @@ def prepare(
     experiment = Experiment(
         candidates, labels.codes, units, methods, list(classifiers.values()), sizes, tune, preprocess, greedy, n_jobs
     )
+    if align and everything.shape[1] < LEAST_REFERENCE:
+        experiment = replace(experiment, level=partial(level_test_part, everything, labels.codes, genes))
     return Prepared(experiment, expression.var_names[testable], list(classifiers), everything, align, reference)
 
 
@@ -107,7 +113,7 @@ def validate(
 def _read_sizes(n_genes: int | Iterable[int] | Literal["auto"], n_all: int, n_testable: int) -> tuple[list[int], bool]:
     """Give the numbers of genes to try, and whether inner folds are to pick one of them."""
     if not n_testable:
-        raise ValueError("No gene both varies and has two values in every class. Check the data, layer= and mask_var=.")
+        raise ValueError(f"No gene can be used: none {_USABLE}. Check the data, layer= and mask_var=.")
     if isinstance(n_genes, str):
         if n_genes != "auto":
             raise ValueError(f"n_genes must be 'auto' or whole numbers, not {n_genes!r}.")
@@ -116,10 +122,7 @@ def _read_sizes(n_genes: int | Iterable[int] | Literal["auto"], n_all: int, n_te
     if not sizes:
         raise ValueError("n_genes is empty. Give at least one number of genes, or 'auto'.")
     if max(sizes) > n_testable:
-        warn(
-            f"Only {n_testable:,} genes vary and have two values in every class, "
-            f"so {n_testable:,} are used in place of {max(sizes):,}."
-        )
+        warn(f"Only {n_testable:,} genes are used in place of {max(sizes):,}, as no other {_USABLE}.")
     return sorted({min(size, n_testable) for size in sizes}), False
 
 
