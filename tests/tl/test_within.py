@@ -65,7 +65,7 @@ def test_effects_are_found_in_their_own_type(result):
     assert set(rs.get.ranking(result, within="B", group="healthy", log2fc_min=2)["names"]) == genes(5, 10)
     counted = rs.get.overview(result, pval_cutoff=0.01).set_index("within")
     assert counted.loc["B", ["n_group", "n_reference", "n_up", "n_down"]].tolist() == [4, 4, 5, 5]
-    assert set(sc.get.rank_genes_groups_df(result, "B: ill", key="rank_genes_robust")["names"][:5]) == genes(5)
+    assert set(sc.get.rank_genes_groups_df(result, "B | ill", key="rank_genes_robust")["names"][:5]) == genes(5)
 
 
 def test_each_type_has_its_own_background(result):
@@ -111,6 +111,32 @@ def test_pairs_are_found_in_each_type(bulk):
         ranked(bulk, paired_by="pair", within=None)
 
 
+def test_types_of_one_patient_are_not_taken_for_replicates(bulk):
+    with pytest.raises(ValueError, match="Pass within='cell_type'"):
+        ranked(bulk, within=None)
+    assert rs.get.overview(ranked(bulk, within=None, independent=True))["n_group"].tolist() == [12]
+    assert len(rs.get.overview(ranked(bulk, "cell_type", within=None, paired_by="patient"))) == 3
+
+
+@pytest.mark.filterwarnings("ignore:Writing zarr v2")
+def test_colons_in_types_and_terms_survive_zarr(bulk, tmp_path):
+    bulk = bulk.copy()
+    bulk.obs["cell_type"] = bulk.obs["cell_type"].cat.rename_categories({"T/NK": "T:CD4"})
+    bulk = ranked(ranked(bulk), "condition:sex", design="~ condition * sex", key_added="joint")
+    bulk.write_zarr(tmp_path / "bulk.zarr")
+    for key in ("rank_genes_robust", "joint"):
+        saved = rs.get.ranking(ad.read_zarr(tmp_path / "bulk.zarr"), key=key)
+        assert saved.to_csv() == rs.get.ranking(bulk, key=key).to_csv()
+
+
+def test_scanpys_own_sums_are_led_to_normalising(result):
+    sums = sc.get.aggregate(patients_cells(), ["patient", "condition", "cell_type"], "sum")
+    with pytest.raises(ValueError, match=r"normalize_counts\(adata, layer='sum'\)"):
+        ranked(sums, layer="sum")
+    rs.pp.normalize_counts(sums, layer="sum")
+    np.testing.assert_allclose(rs.get.ranking(ranked(sums))["pvals"], rs.get.ranking(result)["pvals"], rtol=1e-6)
+
+
 def test_renamed_types_are_followed(result):
     result = result.copy()
     result.obs["cell_type"] = result.obs["cell_type"].cat.rename_categories({"B": "B cell"})
@@ -139,4 +165,4 @@ def test_within_needs_a_ranking_by_type(bulk, result):
     with pytest.raises(ValueError, match="Unknown cell type 'x'"):
         rs.get.ranking(result, within="x")
     with pytest.raises(ValueError, match="not ranked by cell type"):
-        rs.get.ranking(ranked(bulk, within=None), within="B")
+        rs.get.ranking(ranked(bulk, "cell_type", within=None), within="B")

@@ -95,10 +95,12 @@ def read_expression(
         and survey.like_counts
         and (depths := find_unequal_depths(replace(source, genes=None), n_jobs))
     ):
+        call = "adata" if layer is None else f"adata, layer={layer!r}"
         raise RawCountsError(
             f"The values look like raw counts with unequal library sizes ({depths[0]:,.0f} to {depths[1]:,.0f}), so "
-            "depth would pass for expression. Run rs.pp.normalize_counts(adata) for bulk data, or scanpy's "
-            "normalize_total and log1p for cells. If the values are comparable as they are, pass scale='linear'."
+            f"depth would pass for expression. Run rs.pp.normalize_counts({call}) for bulk data, which writes to X. "
+            "For cells, run scanpy's normalize_total and log1p, or rs.pp.pseudobulk to compare patients. If the "
+            "values are comparable as they are, pass scale='linear'."
         )
     return Expression(source, var_names, value_scale, survey)
 

@@ -7,7 +7,7 @@ import pandas as pd
 from anndata import AnnData
 
 from .._blocks import open_genes
-from .._results.ranking import StoredRanking, record_name
+from .._results.ranking import StoredRanking, contrast_name
 from .._results.scanpy_ranking import ScanpyRanking, is_scanpys
 from .expression import choose_matrix
 from .survey import find_varying
@@ -27,7 +27,7 @@ class GeneList:
     @property
     def name(self) -> str:
         """The group, after its cell type if there is one."""
-        return record_name(self.within, self.group)
+        return contrast_name(self.within, self.group)
 
 
 @dataclass(frozen=True)

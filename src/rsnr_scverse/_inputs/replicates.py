@@ -5,8 +5,10 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
+from anndata import AnnData
 
 from .._checks import listed
+from .._results.pseudobulk import summed_within
 from .._warn import warn
 from .labels import Labels
 
@@ -55,14 +57,25 @@ def check_replicates(
                 f"{found} A class has only one of them, so the p-values describe these samples and not others. "
                 "With two or more in each class, rank the result of rs.pp.pseudobulk."
             )
-    if are_cells and not doubts and (name := _find_crossed(obs.iloc[rows], columns)):
+    if are_cells and not doubts and (patients := _find_crossed(obs.iloc[rows], columns)):
         doubts.append(
-            f"Many cells share a value of adata.obs[{name!r}]. If {listed(columns)} is a condition and not a cell "
-            f"type, the p-values are far too small: rank bulk = rs.pp.pseudobulk(adata, {[name, *columns]!r}) "
-            f"instead, with paired_by={name!r}."
+            f"Many cells share a value of adata.obs[{patients!r}]. If {listed(columns)} is a condition and not a cell "
+            f"type, the p-values are far too small: rank bulk = rs.pp.pseudobulk(adata, {[patients, *columns]!r}) "
+            f"instead, with paired_by={patients!r}."
         )
     if doubts:
         warn(f"{doubts[0]} Pass independent=True if you mean to compare just these cells.")
+
+
+def refuse_mixed_types(adata: AnnData, columns: list[str], rows: np.ndarray) -> None:
+    """Refuse to count a sample's sums of several cell types as several samples, unless the types are tested."""
+    name = summed_within(adata)
+    if name is not None and name not in columns and adata.obs[name].iloc[rows].nunique() > 1:
+        raise ReplicatesError(
+            f"adata has a row for each sample and {name!r}, and the cell types of one sample are not replicates. "
+            f"Pass within={name!r} to test each type, or run pp.pseudobulk without within to add them up. "
+            "To count every row all the same, pass independent=True."
+        )
 
 
 def refuse_repeated_pairs(obs: pd.DataFrame, groupby: str, paired_by: str | None, labels: Labels) -> None:

@@ -8,6 +8,13 @@ from .entries import Entry, Kind, without_none
 PSEUDOBULK = Kind("pseudobulk", "pseudobulk")
 
 
+def summed_within(adata: AnnData) -> str | None:
+    """Name the column of `obs` by whose cell types the sums were split, if they were."""
+    entry = adata.uns.get(PSEUDOBULK.default_key, {})
+    name = entry["params"].get("within") if PSEUDOBULK.holds(entry) else None
+    return name if name in adata.obs else None
+
+
 def write_pseudobulk(bulk: AnnData, params: Entry, dropped: pd.DataFrame, cells: AnnData) -> None:
     """Note how the sums were made, and give the classes the colours that they have among the cells."""
     PSEUDOBULK.write(bulk, PSEUDOBULK.default_key, without_none(params), {"dropped": dropped}, copy=False)

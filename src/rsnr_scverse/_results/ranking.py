@@ -50,9 +50,16 @@ class _View(NamedTuple):
     mirrored: bool
 
 
-def record_name(within: str | None, group: str) -> str:
-    """Name a contrast in one word, as scanpy's record arrays need it."""
+def contrast_name(within: str | None, group: str) -> str:
+    """Name a group, after its cell type if there is one."""
     return group if within is None else f"{within}: {group}"
+
+
+def record_name(within: str | None, group: str, *, is_class: bool) -> str:
+    """Name a field of scanpy's record arrays. zarr takes no colon there, but scanpy's plots need a class's own name."""
+    if within is None and is_class:
+        return group
+    return (group if within is None else f"{within} | {group}").replace(":", "_")
 
 
 class StoredRanking:
@@ -148,7 +155,9 @@ class StoredRanking:
             self.groups = list(self._views)
 
     def _record_of(self, view: _View) -> str:
-        return record_name(None if self.type is None else self._types[self.type], view.stored_name)
+        return record_name(
+            None if self.type is None else self._types[self.type], view.stored_name, is_class=self.has_classes
+        )
 
     def parts(self, group: object = None) -> Iterator[tuple["StoredRanking", list[str] | None]]:
         """Yield the ranking of each chosen type, with those of the groups asked for that it has."""

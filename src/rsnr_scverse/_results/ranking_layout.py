@@ -77,7 +77,8 @@ def write_ranking(
         for each in ranked
         for method, result in each.ranking.methods.items()
     )
-    views = [(record_name(each.within, each.group), each, 1) for each in ranked]
+    has_classes = params["test"] == "classes"
+    views = [(record_name(each.within, each.group, is_class=has_classes), each, 1) for each in ranked]
     if both_ways:
         views.insert(0, (ranked[0].reference, ranked[0], -1))
     if types is not None:
@@ -88,7 +89,7 @@ def write_ranking(
         samples = samples.assign(within=pd.Categorical.from_codes(codes, tested))
     content = {
         **_record_arrays(views, gene_type.categories.to_numpy()),
-        **(_shares(views, gene_type.categories) if params["test"] == "classes" else {}),
+        **(_shares(views, gene_type.categories) if has_classes else {}),
         "contrasts": contrasts.astype(
             dict.fromkeys(contrasts.columns.intersection(["group", "reference", "within", "method"]), object)
         ),

@@ -135,8 +135,8 @@ def _constant_columns(obs: pd.DataFrame, codes: np.ndarray, names: pd.Index) -> 
     constant = {}
     for name, column in obs.items():
         if name not in _OWN_COLUMNS:
-            values = column.to_numpy() if column.dtype.kind in "biu" else pd.factorize(column)[0]
-            if pd.Series(values[cells]).equals(pd.Series(values[first][codes[cells]])):
+            values = pd.factorize(column.astype(str) if column.dtype == object else column)[0]
+            if (values[cells] == values[first][codes[cells]]).all():
                 own = column.array[first]
                 constant[name] = own.remove_unused_categories() if isinstance(own, pd.Categorical) else own
     return pd.DataFrame(constant, names)

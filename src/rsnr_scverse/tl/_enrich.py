@@ -15,7 +15,7 @@ from .._genes.service import GeneService
 from .._inference.fdr import benjamini_hochberg
 from .._inputs.ranked_genes import read_ranked_genes, varying_genes
 from .._results.enrichment import ENRICHMENT, write_enrichment
-from .._results.ranking import RANKING, record_name
+from .._results.ranking import RANKING, contrast_name
 from .._warn import warn
 from ._enrich_query import DIRECTIONS, Query, given_query, ranked_queries
 from ._enrich_sets import look_up_genes, match_local_sets, match_service_sets
@@ -185,7 +185,7 @@ def _test_collection(
                 table = score_sets(own, spellings[chosen.index].set_axis(chosen.to_numpy()), genes.nunique())
                 sides.append(table.assign(source=name, group=query.group, reference=query.reference, direction=side))
         if not sides:
-            skipped.append(record_name(query.within, query.group))
+            skipped.append(contrast_name(query.within, query.group))
             continue
         table = pd.concat(sides)
         # Sets without a hit count too: leaving them out would choose the tests by their outcome.

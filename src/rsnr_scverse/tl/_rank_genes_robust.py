@@ -14,7 +14,7 @@ from .._inputs.counts import find_size_factors
 from .._inputs.depth import are_normalised_cells
 from .._inputs.designs import Plan, Request, plan_comparisons
 from .._inputs.expression import read_expression
-from .._inputs.replicates import check_replicates
+from .._inputs.replicates import check_replicates, refuse_mixed_types
 from .._inputs.scale import ValueScale
 from .._methods import DEFAULT_METHODS, METHODS, read_methods
 from .._parallel import with_progress
@@ -154,6 +154,8 @@ def rank_genes_robust(
     methods = _methods_for(list(plans.values()), asked, groupby, adata.n_vars)
     key, prefix = claim_ranking(adata, key_added, methods, copy=copy)
     if not independent:
+        for own in plans.values():
+            refuse_mixed_types(adata, own.columns, own.rows)
         check_replicates(adata.obs, plan.columns, rows, has_classes=plan.labelled, are_cells=None)
     expression = read_expression(
         adata,
