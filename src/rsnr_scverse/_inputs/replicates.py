@@ -5,8 +5,10 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
+from anndata import AnnData
 
 from .._checks import listed
+from .._results.pseudobulk import summed_within
 from .._warn import warn
 from .labels import Labels
 
@@ -18,8 +20,9 @@ _NAMES_A_SAMPLE = re.compile(
     re.IGNORECASE,
 )
 _NAMES_A_TYPE = re.compile(
-    r"type|clust|leiden|louvain|annot|label|class|state|subset|lineage|res[\W_]?\d", re.IGNORECASE
+    r"(?<!geno)(?<!pheno)type|clust|leiden|louvain|annot|subset|lineage|population|res[\W_]?\d", re.IGNORECASE
 )
+_MAY_NAME_A_TYPE = re.compile(r"label|class|state", re.IGNORECASE)
 
 
 class ReplicatesError(ValueError):
@@ -54,8 +57,25 @@ def check_replicates(
                 f"{found} A class has only one of them, so the p-values describe these samples and not others. "
                 "With two or more in each class, rank the result of rs.pp.pseudobulk."
             )
+    if are_cells and not doubts and (patients := _find_crossed(obs.iloc[rows], columns)):
+        doubts.append(
+            f"Many cells share a value of adata.obs[{patients!r}]. If {listed(columns)} is a condition and not a cell "
+            f"type, the p-values are far too small: rank bulk = rs.pp.pseudobulk(adata, {[patients, *columns]!r}) "
+            f"instead, with paired_by={patients!r}."
+        )
     if doubts:
         warn(f"{doubts[0]} Pass independent=True if you mean to compare just these cells.")
+
+
+def refuse_mixed_types(adata: AnnData, columns: list[str], rows: np.ndarray) -> None:
+    """Refuse to count a sample's sums of several cell types as several samples, unless the types are tested."""
+    name = summed_within(adata)
+    if name is not None and name not in columns and adata.obs[name].iloc[rows].nunique() > 1:
+        raise ReplicatesError(
+            f"adata has a row for each sample and {name!r}, and the cell types of one sample are not replicates. "
+            f"Pass within={name!r} to test each type, or run pp.pseudobulk without within to add them up. "
+            "To count every row all the same, pass independent=True."
+        )
 
 
 def refuse_repeated_pairs(obs: pd.DataFrame, groupby: str, paired_by: str | None, labels: Labels) -> None:
@@ -73,6 +93,17 @@ def refuse_repeated_pairs(obs: pd.DataFrame, groupby: str, paired_by: str | None
         )
 
 
+def _find_crossed(obs: pd.DataFrame, columns: list[str]) -> str | None:
+    """Name the patients who have cells in several conditions. Their cell types may be compared cell by cell."""
+    for name in columns:
+        if _NAMES_A_SAMPLE.fullmatch(name) or _NAMES_A_TYPE.search(name):
+            return None
+        if _MAY_NAME_A_TYPE.search(name) and obs[name].nunique() > 2:
+            return None
+    named = (name for name in map(str, obs) if _NAMES_A_SAMPLE.fullmatch(name))
+    return next((name for name in named if 1 < obs[name].nunique() <= len(obs) / _MANY_CELLS), None)
+
+
 def _find_nested(obs: pd.DataFrame, columns: list[str], has_classes: bool) -> Iterator[tuple[str, int, bool]]:
     """Yield the columns that split the classes into large groups, their number, and if two classes have several."""
     if len(obs) < 2 * _MANY_CELLS:
@@ -80,7 +111,7 @@ def _find_nested(obs: pd.DataFrame, columns: list[str], has_classes: bool) -> It
     tested = obs.groupby(columns, observed=True).ngroup().to_numpy()
     nested = []
     for name, column in obs.items():
-        if name in columns or not isinstance(name, str) or _NAMES_A_TYPE.search(name):
+        if name in columns or not isinstance(name, str) or _NAMES_A_TYPE.search(name) or _MAY_NAME_A_TYPE.search(name):
             continue
         if column.dtype.kind in "fc" and not _NAMES_A_SAMPLE.fullmatch(name):
             continue
