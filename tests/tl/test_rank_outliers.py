@@ -40,7 +40,7 @@ def plain_robust_sam(values, second, outliers):
 def test_robust_sam_equals_its_definition():
     rng = np.random.default_rng(0)
     # The classes mirror each other, so that they have one variance in every gene.
-    half = rng.uniform(-1, 1, (10, 600))
+    half = rng.permuted(np.tile(np.linspace(-1, 1, 10), (600, 1)), axis=1).T
     half[0, :100] = 25
     values = np.vstack([half, -half + 2 * rng.normal(size=600)]) * rng.lognormal(0, 0.5, 600) + 8
     outliers, second = np.abs(np.vstack([half, half])) > 1, np.arange(20) >= 10
