@@ -40,9 +40,14 @@ def lean_kernel(function: Function) -> Function:
     return _compile(function, _nrt=False)
 
 
-def vector_kernel(function: Function) -> Function:
+def wide_kernel(function: Function, **options: Any) -> Function:
     """Compile a lean kernel whose sums may be reordered into vector lanes. It must never meet NaN."""
-    return _compile(function, _nrt=False, forceinline=True, fastmath={"reassoc", "contract", "nnan", "nsz"})
+    return _compile(function, _nrt=False, fastmath={"reassoc", "contract", "nnan", "nsz"}, **options)
+
+
+def vector_kernel(function: Function) -> Function:
+    """Compile a small wide kernel into its callers."""
+    return wide_kernel(function, forceinline=True)
 
 
 def inline_kernel(function: Function) -> Function:

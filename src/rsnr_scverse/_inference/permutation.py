@@ -5,13 +5,14 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
+from scipy.special import erfc
 
 from .._blocks import GeneSource
 from .._engines.analysis import Analysis
 from .._engines.linear.prior import Moderated
 from .._engines.sorted_runs.design import Design
 from .._engines.sorted_runs.labellings import Labellings, permute
-from .distributions import two_sided
+from .distributions import half_squared_z
 from .fdr import benjamini_hochberg
 from .null import PooledNull
 from .null_blocks import NullBlocks, Strengths
@@ -21,6 +22,8 @@ from .strata import mostly_untied
 _SEPARATION = 2.5
 """Classes this many SDs apart lose their effect before a two-class method is permuted."""
 _MOST_PERMS = 1000
+_ENOUGH_PERMS, _RELABELLED_GENES = 200, 1 << 21
+"""At any number of genes, 200 permutations put ten null values beyond the first cut-off of BH at 0.05."""
 _WORK, _GENE_COST = 14 * 10**8, 30
 """What the default permutations of labels may cost, and what any gene costs, in non-zero values."""
 _SHUFFLED_GENES, _SHUFFLED_VALUES = 1 << 18, 1 << 25
@@ -51,7 +54,7 @@ class Tested:
 
 @dataclass(frozen=True)
 class PermutationTest:
-    """Tests methods, in one pass for all that rearrange the same values equally often."""
+    """Tests methods, in one pass over the genes. Those that rearrange the same values equally often share that work."""
 
     source: GeneSource
     analysis: Analysis
@@ -67,13 +70,16 @@ class PermutationTest:
         for name, statistic in statistics.items():
             if n_perms != 0 and self._in_any.any() and self._is_permuted(statistic):
                 passes.setdefault(self._plan(statistic, n_perms), {})[name] = statistic
-        tested: dict[str, Tested] = {}
+        prepared = []
         for (prepare, n_draws, recentres), together in passes.items():
             constants = [{name: each.constants[name] for name in together} for each in self.observed]
             effects = self._clear_effects(significant=prepare == self._refit) * recentres
-            blocks = NullBlocks(self.analysis, together, list(constants), n_draws, effects)
-            tested |= self._count(together, *prepare(blocks))
-        return tested
+            on_block, n_drawn = prepare(NullBlocks(self.analysis, together, list(constants), n_draws, effects))
+            prepared.append((on_block, dict.fromkeys(together, n_drawn)))
+        if not prepared:
+            return {}
+        on_block = partial(_each_on_block, [function for function, _ in prepared])
+        return self._count(statistics, on_block, {name: n for _, draws in prepared for name, n in draws.items()})
 
     @property
     def _in_any(self) -> np.ndarray:
@@ -97,11 +103,9 @@ class PermutationTest:
         complete = all((each.moderated.fit.present.sum(axis=1) == self.source.shape[0]).all() for each in self.observed)
         assert self.analysis.design is not None
         if self.analysis.design.paired or (complete and self.analysis.is_exchangeable):
-            return (
-                self._relabel,
-                n_perms or int(np.clip(_WORK // (work * n_contrasts), 1, _MOST_PERMS)),
-                statistic.recentres,
-            )
+            enough = np.clip(_RELABELLED_GENES // n_genes, _ENOUGH_PERMS, _MOST_PERMS)
+            n_default = int(np.clip(_WORK // (work * n_contrasts), 1, enough))
+            return self._relabel, n_perms or n_default, statistic.recentres
         return self._shuffle, n_shuffles, statistic.recentres
 
     def _clear_effects(self, *, significant: bool) -> np.ndarray:
@@ -110,7 +114,7 @@ class PermutationTest:
         for row, each in zip(effects, self.observed, strict=True):
             fit = each.moderated.fit
             if significant:
-                clear = benjamini_hochberg(two_sided(each.moderated.t, each.moderated.df)) < 0.05
+                clear = benjamini_hochberg(erfc(np.sqrt(half_squared_z(each.moderated.t, each.moderated.df)))) < 0.05
             else:
                 clear = fit.signal**2 * (1 / np.maximum(fit.present, 1)).sum(axis=1) > _SEPARATION**2 * fit.variance
             row[each.tested] = fit.effect * clear
@@ -134,34 +138,42 @@ class PermutationTest:
         blocks = replace(blocks, n_draws=len(sets[0][1]))
         return partial(blocks.of_labels, sets, np.maximum(places - 1, 0) * len(sets) // places[-1]), blocks.n_draws
 
-    def _count(self, statistics: Mapping[str, Statistic], on_block: Callable, n_draws: int) -> dict[str, Tested]:
+    def _count(
+        self, statistics: Mapping[str, Statistic], on_block: Callable, n_draws: dict[str, int]
+    ) -> dict[str, Tested]:
         """Count the null as it streams by."""
         (n_samples, n_genes), n_contrasts = self.source.shape, len(self.observed)
-        large = n_samples >= _LARGE_SAMPLE
+        large, most_draws = n_samples >= _LARGE_SAMPLE, max(n_draws.values())
         nulls = {}
-        for name, statistic in statistics.items():
+        for name in n_draws:
             for contrast, each in enumerate(self.observed):
-                untied = mostly_untied(each.strata[name]) if large and statistic.jumps_at_ties else frozenset()
+                untied = mostly_untied(each.strata[name]) if large and statistics[name].jumps_at_ties else frozenset()
                 nulls[name, contrast] = PooledNull(each.strength[name], each.strata[name], untied)
-        buffered: list[Strengths] = []
-        first = stop = 0
-        repeats = n_draws * n_contrasts
+        buffered: dict[str, list[np.ndarray]] = {name: [] for name in n_draws}
+        stop, repeats = 0, most_draws * n_contrasts
         for strengths in self.source.map_blocks(on_block, repeats=repeats, n_jobs=self.n_jobs, description="Permuting"):
-            buffered.append(strengths)
             stop += len(next(iter(strengths.values())))
-            # Each count searches for all genes, so it waits until there are many more null values than genes.
-            if stop == n_genes or (stop - first) * n_draws >= max(_BUFFERED_VALUES // n_contrasts, 8 * n_genes):
-                for (name, contrast), pooled in nulls.items():
-                    tested = self.observed[contrast].tested
-                    null = np.concatenate([each[name][:, :, contrast] for each in buffered])
-                    pooled.add(int(tested[:first].sum()), null[tested[first:stop]])
-                buffered, first = [], stop
-        results = {name: Tested([], n_draws) for name in statistics}
+            for name, waiting in buffered.items():
+                waiting.append(strengths[name])
+                first = stop - sum(map(len, waiting))
+                # Each count searches for all genes, so it waits until there are many more null values than genes.
+                if stop == n_genes or (stop - first) * n_draws[name] >= max(
+                    _BUFFERED_VALUES // n_contrasts, 8 * n_genes
+                ):
+                    for contrast, each in enumerate(self.observed):
+                        null = np.concatenate([part[:, :, contrast] for part in waiting])
+                        nulls[name, contrast].add(int(each.tested[:first].sum()), null[each.tested[first:stop]])
+                    waiting.clear()
+        results = {name: Tested([], n) for name, n in n_draws.items()}
         for (name, contrast), pooled in nulls.items():
             log_tail, constants = statistics[name].log_tail, self.observed[contrast].constants[name]
             formula = None if log_tail is None else partial(_with_constants, log_tail, constants)
             results[name].pvals.append(pooled.pvalues(log_tail=formula, fit_tail=large))
         return results
+
+
+def _each_on_block(functions: list[Callable], block: object, first: int) -> Strengths:
+    return {name: null for function in functions for name, null in function(block, first).items()}
 
 
 def _with_constants(log_tail: Callable, constants: Constants, strength: np.ndarray) -> np.ndarray:

@@ -26,24 +26,26 @@ class Observations:
     """Contrasts × genes × classes: the number of values that are neither zero nor missing."""
     summary: Summary | None
     ties: np.ndarray
-    """Genes × (missing, zero, in the largest tie), of the values that the two-class methods see."""
+    """Genes × (missing, zero, in the largest tie), of the values that the two-class methods see, if asked for."""
 
 
-def observe(source: GeneSource, analysis: Analysis, needs: Collection[Measure], n_jobs: int | None) -> Observations:
+def observe(
+    source: GeneSource, analysis: Analysis, needs: Collection[Measure], n_jobs: int | None, *, ties: bool
+) -> Observations:
     """Fit the linear model, and take whatever measures the two-class methods need."""
-    on_block, repeats = partial(_observe_block, analysis, needs), min(len(analysis.setups), 16)
+    on_block, repeats = partial(_observe_block, analysis, needs, ties), min(len(analysis.setups), 16)
     blocks = source.map_blocks(on_block, repeats=repeats, n_jobs=n_jobs, description="Ranking")
-    fits, non_zero, fields, ties = zip(*blocks, strict=True)
+    fits, non_zero, fields, tie_counts = zip(*blocks, strict=True)
     joined = []
     for parts in zip(*fits, strict=True):
         fit, enough_counts, outliers = zip(*parts, strict=True)
         joined.append(BlockFit(Fit.join(list(fit)), np.concatenate(enough_counts), np.concatenate(outliers)))
     summary = join(fields, paired=analysis.design.paired) if needs and analysis.design else None
-    return Observations(joined, np.concatenate(non_zero, axis=1), summary, np.concatenate(ties))
+    return Observations(joined, np.concatenate(non_zero, axis=1), summary, np.concatenate(tie_counts))
 
 
 def _observe_block(
-    analysis: Analysis, needs: Collection[Measure], block: sparse.csc_array, first: int
+    analysis: Analysis, needs: Collection[Measure], ties: bool, block: sparse.csc_array, first: int
 ) -> tuple[list[BlockFit], np.ndarray, Fields, np.ndarray]:
     genes = Genes(block, analysis.setups[0])
     fits = fit_block(analysis.setups, genes, beta_tolerance=EXACT, with_outliers=True)
@@ -53,4 +55,5 @@ def _observe_block(
     if not needs or analysis.design is None:
         return fits, non_zero, {}, np.empty((0, 3), int)
     ordered = sort_genes(analysis.two_class_values(block))
-    return fits, non_zero, measure(ordered, analysis.design, needs), largest_ties(ordered)
+    tie_counts = largest_ties(ordered) if ties else np.zeros((ordered.n_genes, 3), int)
+    return fits, non_zero, measure(ordered, analysis.design, needs), tie_counts

@@ -82,7 +82,8 @@ def rank_genes(
     pilot = source.columns(pilot_genes(*source.shape, counts=size_factors is not None, robust=options.robust)).T
     learn = partial(learn_setup, pilot=pilot, size_factors=size_factors, robust=options.robust)
     analysis = Analysis(list(map_threads(learn, models, n_jobs)), design)
-    found = observe(source, analysis, {need for method in methods.values() for need in method.measures}, n_jobs)
+    needs = {need for method in methods.values() for need in method.measures}
+    found = observe(source, analysis, needs, n_jobs, ties=options.n_perms != 0)
     scored = list(map_threads(partial(_score, source, analysis, found, options), range(len(models)), n_jobs))
     observed = [each.observed for each in scored]
     test = PermutationTest(source, analysis, observed, found.non_zero[0].sum(axis=1), options.seed, n_jobs)

@@ -12,7 +12,7 @@ from .setup import MANY_ZEROS, Setup
 from .shuffle import shuffle_residuals, shuffle_samples
 
 _DENSE_VALUES = 1 << 19
-EXACT, ROUGH = 1e-9, 2e-2
+EXACT, ROUGH = 1e-6, 2e-2
 """Tolerances of the β-estimates, in standard errors. The rough one is enough for a null."""
 
 
@@ -84,9 +84,9 @@ def fit_block(
         for index, setup in enumerate(setups):
             enough[index, some], data = setup.prepare(raw)
             fitted = some[enough[index, some]]
-            fit, details = setup.fit(data, details=with_outliers, beta_tolerance=beta_tolerance)
+            fit, details = setup.fit(data, outliers=with_outliers, beta_tolerance=beta_tolerance)
             _insert(fits[index], fitted, fit)
-            gene, sample = np.nonzero(details.outliers)
+            gene, sample = np.divmod(np.flatnonzero(details.outliers != 0), raw.shape[1])
             outliers[index].append(np.column_stack([fitted[gene], sample, details.outliers[gene, sample]]))
     return [BlockFit(fit, enough[i], np.concatenate(outliers[i], dtype=np.int32)) for i, fit in enumerate(fits)]
 
@@ -115,7 +115,7 @@ def shuffled(
     setup: Setup, data: Values, effects: np.ndarray, class_weights: np.ndarray, seeds: np.ndarray, n_draws: int
 ) -> Values:
     """Shuffle the residuals of a fit that the outliers have no part in. The outliers move with the others."""
-    outliers = setup.fit(data, details=True)[1].outliers
+    outliers = setup.fit(data, outliers=True)[1].outliers
     data = data._replace(values=data.values - np.outer(effects, setup.model.columns[-1, setup.model.cell]))
     return shuffle_residuals(setup.model, data, class_weights, outliers, seeds, n_draws)
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..._jit import lean_kernel
 from .model import Model
 
 _LEAST_COUNT, _LEAST_TOTAL = 10 - 1e-4, 15 - 1e-4
@@ -17,7 +18,7 @@ class Counts:
 
     size_factors: np.ndarray
     trend: tuple[np.ndarray, np.ndarray] | None = None
-    """Log counts, and the root of the standard deviation at each."""
+    """Rising log counts, and the root of the standard deviation at each."""
 
     def recover(self, normalised: np.ndarray) -> np.ndarray:
         """Return the counts behind genes × samples of log1p(count / size factor)."""
@@ -48,12 +49,36 @@ class Counts:
         levels, roots = mean_logs + np.log2(self.size_factors).mean(), variance**0.25
         if len(np.unique(levels)) < _LARGE_CLASS or not np.median(roots):
             return self
-        smooth = lowess(roots, levels, frac=0.5, delta=0.01 * np.ptp(levels))
-        return Counts(self.size_factors, (smooth[:, 0], np.maximum(smooth[:, 1], 0.1 * np.median(roots))))
+        levels, smooth = lowess(roots, levels, frac=0.5, delta=0.01 * np.ptp(levels)).T
+        levels, first = np.unique(levels, return_index=True)
+        # The smoother is straight between about a hundred of the genes, and only those need be kept.
+        slopes = np.diff(smooth := smooth[first]) / np.diff(levels)
+        bends = np.r_[True, np.abs(np.diff(slopes)) > 1e-7, True]
+        return Counts(self.size_factors, (levels[bends], np.maximum(smooth[bends], 0.1 * np.median(roots))))
 
     def precision(self, fitted: np.ndarray) -> np.ndarray:
         """Return the weight of each value, from its fitted logarithm."""
         if self.trend is None:
             return np.ones((1, fitted.shape[1]))
-        roots = np.interp(np.nan_to_num(fitted) + np.log2(self.size_factors), *self.trend)
-        return 1 / np.square(np.square(roots))
+        weights = np.empty_like(fitted)
+        _look_up(fitted, np.log2(self.size_factors), *self.trend, weights)
+        return weights
+
+
+@lean_kernel
+def _look_up(fitted: np.ndarray, depths: np.ndarray, knots: np.ndarray, roots: np.ndarray, weights: np.ndarray) -> None:
+    """Interpolate the trend. With `np.interp`, ranking counts takes a third longer."""
+    for gene in range(len(fitted)):
+        knot = 0
+        for sample in range(len(depths)):
+            level = fitted[gene, sample] + depths[sample]
+            level = min(level, knots[-1]) if level > knots[0] else knots[0]
+            # A gene's samples lie close together, so the search goes on from the last one's knot.
+            while level > knots[knot + 1]:
+                knot += 1
+            while level < knots[knot]:
+                knot -= 1
+            root = roots[knot] + (roots[knot + 1] - roots[knot]) * (level - knots[knot]) / (
+                knots[knot + 1] - knots[knot]
+            )
+            weights[gene, sample] = 1 / (root * root) ** 2

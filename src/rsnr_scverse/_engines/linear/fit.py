@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._jit import inline_kernel, lean_kernel
+from ..._jit import inline_kernel, lean_kernel, unsigned, wide_kernel
 from .model import Model
 from .outliers import Rule, remove_outliers
 from .solve import Gene, Solution, load, make_scratch, refit, solve
@@ -77,7 +77,7 @@ class Values(NamedTuple):
 
 
 class Details(NamedTuple):
-    """Results for each value, as genes × samples."""
+    """Results for each value, as genes × samples, if they were asked for."""
 
     outliers: np.ndarray
     """1 for a high outlier, −1 for a low one."""
@@ -85,12 +85,12 @@ class Details(NamedTuple):
 
 
 def fit_values(
-    model: Model, data: Values, rule: Rule, *, details: bool = False, beta_tolerance: float = 0.0
+    model: Model, data: Values, rule: Rule, *, outliers: bool = False, fitted: bool = False, beta_tolerance: float = 0.0
 ) -> tuple[Fit, Details]:
     """Fit each row of the values. The β-estimates are worked out only if they are given a tolerance."""
     fit = Fit.empty(len(data.values), model.n_classes)
-    shape = data.values.shape if details else (0, 0)
-    found = Details(np.zeros(shape, np.int8), np.empty(shape))
+    shapes = [data.values.shape if wanted else (0, 0) for wanted in (outliers, fitted)]
+    found = Details(np.zeros(shapes[0], np.int8), np.empty(shapes[1]))
     by_cell = np.zeros((2, len(model.cell_class)))
     _fit_values(model, *make_scratch(model), by_cell, data, rule, np.ones(model.n_classes), beta_tolerance, fit, found)
     return fit, found
@@ -118,24 +118,50 @@ def _fit_values(
         n_outliers, has_subgroup = 0, False
         if judged:
             squares, df, n_outliers, has_subgroup = remove_outliers(model, solution, gene, squares, df, rule)
-        by_cell[:] = 0
-        total = 0.0
-        for i in range(len(gene.values)):
-            by_cell[0, model.cell[i]] += gene.weight[i] > 0
-            by_cell[1, model.cell[i]] += gene.weight[i] * gene.residual[i] ** 2
-            total += gene.values[i] * (gene.weight[i] > 0)
+        total = _tally(model, gene, by_cell)
         n_kept = _record(model, solution, by_cell, total, squares, df, fit, row)
         fit.baseline[row] += origin
         for i in gene.aside[:n_outliers]:
-            fit.present[row, model.cell_class[model.cell[i]]] += 1
+            fit.present[row, model.cell_class[gene.cell[i]]] += 1
             if len(found.outliers):
-                found.outliers[row, i] = 1 if gene.residual[i] > 0 else -1
+                found.outliers[row, model.order[i]] = 1 if gene.residual[i] > 0 else -1
         for i in range(found.fitted.shape[1]):
             found.fitted[row, i] = solution.fitted[model.cell[i]] + origin
         # The β-weights would take a subgroup for outliers.
         if n_outliers and beta_tolerance and squares and not has_subgroup:
             shrunk = (squares + rule.prior_variance * rule.prior_df) / (df + rule.prior_df)
             _weigh_down(model, solution, gene, shrunk, n_kept, beta_tolerance, fit, row)
+
+
+@wide_kernel
+def _tally(model: Model, gene: Gene, by_cell: np.ndarray) -> float:
+    """Fill in each cell's number of kept values and sum of squares; return the sum of those values."""
+    total, weight, start = 0.0, gene.weight, model.cell_start
+    for cell in range(by_cell.shape[1]):
+        size = squares = 0.0
+        for i in range(unsigned(start[cell]), unsigned(start[cell + 1])):
+            kept = 1.0 if weight[i] > 0 else 0.0
+            size, total = size + kept, total + kept * gene.values[i]
+            squares += weight[i] * gene.residual[i] * gene.residual[i]
+        by_cell[0, cell], by_cell[1, cell] = size, squares
+    return total
+
+
+@wide_kernel
+def _weigh(gene: Gene, rate: float) -> float:
+    """Weigh each value by exp(rate × its squared residual); return the sum of those factors.
+
+    The exponential is a series, squared seven times, because the library's does not vectorise.
+    """
+    total = 0.0
+    for i in range(len(gene.values)):
+        x = rate / 128 * gene.precision[i] * gene.residual[i] * gene.residual[i]
+        factor = 1 + x * (1 + x * (1 / 2 + x * (1 / 6 + x * (1 / 24 + x * (1 / 120 + x * (1 / 720))))))
+        factor = factor if (x > -1) & (gene.precision[i] > 0) else 0.0
+        for _ in range(7):
+            factor *= factor
+        gene.weight[i], total = factor * gene.precision[i], total + factor
+    return total
 
 
 @inline_kernel
@@ -191,10 +217,7 @@ def _weigh_down(
     plain_df = n_kept - 1 - fit.tested_df[row]
     least, variance, signal = shrunk * plain_df / n_kept, shrunk, fit.signal[row]
     for _ in range(_MOST_ROUNDS):
-        total, rate = 0.0, -_BETA / (2 * max(variance, least))
-        for i in range(len(gene.values)):
-            weight = np.exp(max(rate * gene.precision[i] * gene.residual[i] ** 2, -700.0))
-            gene.weight[i], total = weight * gene.precision[i], total + weight * (gene.precision[i] > 0)
+        total = _weigh(gene, -_BETA / (2 * max(variance, least)))
         squares = refit(model, solution, gene, len(model.columns))[0]
         before = signal, variance
         variance = (1 + _BETA) * squares / total * plain_df / fit.df[row]

@@ -24,6 +24,10 @@ class Model(NamedTuple):
     """Each cell's class; all 0 if the tested term has no classes."""
     class_rows: np.ndarray
     """Classes × tested columns."""
+    order: np.ndarray
+    """The samples, cell by cell. Kernels hold a gene in this order, so that each cell is a run that vectorises."""
+    cell_start: np.ndarray
+    """Each cell's first place in that order; one more entry marks the end."""
 
     @property
     def n_classes(self) -> int:
@@ -72,6 +76,7 @@ def build_model(
         n_tested=tested.shape[1],
         cell_class=classes[first].astype(np.uint32),
         class_rows=np.ascontiguousarray(tested[np.unique(classes, return_index=True)[1]], np.float64),
+        **_runs(cell),
     )
 
 
@@ -80,7 +85,13 @@ def against_rest(codes: np.ndarray, targets: np.ndarray) -> list[Model]:
     cell, first = _number_cells(pd.factorize(codes)[0], np.zeros(len(codes), int))
     whole, sides = np.array([0, len(first)]), np.array([[-0.5], [0.5]])
     inside = [(codes[first] == target).astype(np.uint32) for target in targets]
-    return [Model(cell, whole, (own - 0.5)[None], 1, own, sides) for own in inside]
+    runs = _runs(cell)
+    return [Model(cell, whole, (own - 0.5)[None], 1, own, sides, **runs) for own in inside]
+
+
+def _runs(cell: np.ndarray) -> dict[str, np.ndarray]:
+    starts = np.r_[0, np.cumsum(np.bincount(cell))]
+    return {"order": np.argsort(cell, kind="stable").astype(np.uint32), "cell_start": starts.astype(np.uint32)}
 
 
 def _number_cells(by_appearance: np.ndarray, batches: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

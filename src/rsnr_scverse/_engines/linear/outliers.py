@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtri
 
-from ..._jit import inline_kernel, lean_kernel, signed
+from ..._jit import inline_kernel, lean_kernel, signed, unsigned, wide_kernel
 from .model import Model
 from .solve import Gene, Solution, refit
 
@@ -50,15 +50,7 @@ def remove_outliers(
     """
     n_aside, most, prior_df, prior_squares = signed(0), df // 3, rule.prior_df, rule.prior_variance * rule.prior_df
     while n_aside < most and squares > 0:
-        # A value's deviance is what the sum of squares would lose without it.
-        largest = core = n_core = 0.0
-        bound = _CORE * squares / df
-        for i in range(len(gene.values)):
-            free = 1 - gene.weight[i] * solution.leverage[model.cell[i]]
-            judged = (gene.weight[i] > 0) & (free > 1e-8)
-            gene.deviance[i] = deviance = gene.weight[i] * gene.residual[i] ** 2 / free if judged else 0.0
-            largest = max(largest, deviance)
-            core, n_core = core + deviance * (deviance < bound), n_core + (judged & (deviance < bound))
+        largest, core, n_core = _deviances(model, solution, gene, _CORE * squares / df)
         # Several outliers hide each other in the variance of the others, but not in that of the core.
         others = min(squares - largest, (df - 1) * core / max(n_core, 1.0) / _CORE_VARIANCE)
         limit = (
@@ -82,6 +74,23 @@ def remove_outliers(
     return squares, df, n_aside, has_subgroup
 
 
+@wide_kernel
+def _deviances(model: Model, solution: Solution, gene: Gene, bound: float) -> tuple[float, float, float]:
+    """Find what the sum of squares would lose without each value: the most, and the sum and number under `bound`."""
+    largest = core = n_core = 0.0
+    weight, residual, start = gene.weight, gene.residual, model.cell_start
+    for cell in range(len(solution.leverage)):
+        leverage = solution.leverage[cell]
+        for i in range(unsigned(start[cell]), unsigned(start[cell + 1])):
+            free = 1 - weight[i] * leverage
+            judged = (weight[i] > 0) & (free > 1e-8)
+            deviance = weight[i] * residual[i] * residual[i] / (free if judged else np.inf)
+            gene.deviance[i], in_core = deviance, judged & (deviance < bound)
+            largest = deviance if deviance > largest else largest
+            core, n_core = core + (deviance if in_core else 0.0), n_core + (1.0 if in_core else 0.0)
+    return largest, core, n_core
+
+
 @lean_kernel
 def _set_aside(
     model: Model, solution: Solution, gene: Gene, largest: float, limit: float, n_aside: int, most: int
@@ -90,22 +99,22 @@ def _set_aside(
     size, total = gene.by_class[0], gene.by_class[1]
     gene.by_class[:] = 0
     for i in range(len(gene.values)):
-        own = model.cell_class[model.cell[i]]
+        own = model.cell_class[gene.cell[i]]
         size[own] += gene.weight[i] > 0
         total[own] += gene.values[i] * (gene.weight[i] > 0)
     # The two samples of a pair tie: the one further from its class is to blame.
     worst, distance = signed(0), -1.0
     for i in range(len(gene.values)):
         if gene.deviance[i] >= largest * (1 - 1e-9):
-            own = model.cell_class[model.cell[i]]
+            own = model.cell_class[gene.cell[i]]
             gap = abs(gene.values[i] - total[own] / size[own])
             if gap > distance * (1 + 1e-9):
                 worst, distance = i, gap
     for step in range(len(gene.values) + 1):
         i = worst if step == 0 else step - 1
         if gene.deviance[i] > max(limit, largest / 2) and gene.weight[i] > 0 and n_aside < most:
-            own = model.cell_class[model.cell[i]]
-            if size[own] > 2 and (step == 0 or gene.weight[i] * solution.leverage[model.cell[i]] < 0.2):
+            own = model.cell_class[gene.cell[i]]
+            if size[own] > 2 and (step == 0 or gene.weight[i] * solution.leverage[gene.cell[i]] < 0.2):
                 size[own] -= 1
                 gene.weight[i], gene.aside[n_aside] = 0, i
                 n_aside += 1
@@ -125,12 +134,12 @@ def _take_back(
         lowest, highest = min(lowest, each), max(highest, each)
     first = second = 0.0
     for i in gene.aside[:n_aside]:
-        gene.deviance[i] = deviance = gene.residual[i] ** 2 / (1 / gene.precision[i] + solution.leverage[model.cell[i]])
+        gene.deviance[i] = deviance = gene.residual[i] ** 2 / (1 / gene.precision[i] + solution.leverage[gene.cell[i]])
         first, second = max(first, deviance), max(second, min(first, deviance))
     for i in range(len(gene.values) if n_aside >= _SUBGROUP_SIZE else 0):
-        size[model.cell_class[model.cell[i]]] += gene.precision[i] > 0
+        size[model.cell_class[gene.cell[i]]] += gene.precision[i] > 0
     for i in gene.aside[:n_aside]:
-        own, deviance = model.cell_class[model.cell[i]], gene.deviance[i]
+        own, deviance = model.cell_class[gene.cell[i]], gene.deviance[i]
         z = deviates[0 if deviance == first else 1 if deviance == second else 2]
         margin = _CLASS_SDS * np.sqrt(variance / gene.precision[i])
         fits_a_class = lowest - margin <= level[own] + gene.residual[i] <= highest + margin
@@ -140,7 +149,7 @@ def _take_back(
             (n_high if gene.residual[i] > 0 else n_low)[own] += 1
     n_left, has_subgroup = 0, False
     for i in gene.aside[:n_aside]:
-        if _is_subgroup(n_high if gene.residual[i] > 0 else n_low, size, model.cell_class[model.cell[i]]):
+        if _is_subgroup(n_high if gene.residual[i] > 0 else n_low, size, model.cell_class[gene.cell[i]]):
             gene.weight[i], has_subgroup = gene.precision[i], True
         gene.aside[n_left] = i
         n_left += gene.weight[i] == 0

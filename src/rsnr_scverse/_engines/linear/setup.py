@@ -1,6 +1,7 @@
 """A model with what it has learned from a pilot of the genes, ready to be run on any block."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -38,20 +39,20 @@ class Setup:
             data = data._replace(precision=self.counts.precision(self._without_weights(data)[1].fitted))
         return enough, data
 
-    def fit(self, data: Values, *, details: bool = False, beta_tolerance: float = 0.0) -> tuple[Fit, Details]:
+    def fit(self, data: Values, **options: Any) -> tuple[Fit, Details]:
         """Fit prepared genes."""
-        return fit_values(self.model, data, self.rule, details=details, beta_tolerance=beta_tolerance)
+        return fit_values(self.model, data, self.rule, **options)
 
     def adjust(self, data: Values) -> np.ndarray:
         """Return the values less the other terms, which are fitted together with the tested one."""
         if not self.model.has_other_terms:
             return data.values
-        fit, details = self.fit(data, details=True)
+        fit, details = self.fit(data, fitted=True)
         tested = self.model.columns[-1, self.model.cell]
         return data.values - details.fitted + fit.baseline[:, None] + np.outer(fit.effect, tested)
 
     def _without_weights(self, data: Values) -> tuple[Fit, Details]:
-        return fit_values(self.model, data._replace(judged=data.judged & False), self.rule, details=True)
+        return fit_values(self.model, data._replace(judged=data.judged & False), self.rule, fitted=True)
 
 
 def pilot_genes(n_samples: int, n_genes: int, *, counts: bool, robust: bool) -> np.ndarray:
@@ -76,7 +77,7 @@ def learn_setup(model: Model, pilot: np.ndarray, size_factors: np.ndarray | None
         setup, pilot = replace(setup, counts=trend), pilot[enough][:: 1 + enough.sum() // (2 * _GENES_OF_ROUNDS)]
     data = setup.prepare(np.ascontiguousarray(pilot))[1]
     for _ in range(_ROUNDS if data.judged.any() else 0):
-        fit, details = setup.fit(data, details=True)
+        fit, details = setup.fit(data, outliers=True)
         fit = fit.take(fit.testable & data.judged)
         deviates = deviates_for(np.count_nonzero(details.outliers) / max(fit.present.sum(), 1))
         variances = relative_class_variances(fit)

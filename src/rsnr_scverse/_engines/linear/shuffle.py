@@ -18,15 +18,13 @@ def shuffle_residuals(
 
     The residuals of the model without the tested term are standardised by their weights, and moved.
     """
-    batches = model.batches
+    batches = model.batches[model.order]
     shuffled = np.empty((len(data.values) * n_draws, len(batches)))
     places, numbers = np.empty((3, len(batches)), np.uint32), np.empty((3, len(batches)))
-    tested = model.columns[-1, model.cell]
+    tested = model.columns[-1, model.cell[model.order]]
     numbers[2] = tested - (np.bincount(batches, tested) / np.bincount(batches))[batches]
-    by_batch, weights = np.argsort(batches, kind="stable"), np.array([np.ones(model.n_classes), class_weights])
-    _shuffle(
-        model, *make_scratch(model), data, weights, outliers, by_batch, batches, seeds.copy(), places, numbers, shuffled
-    )
+    weights = np.array([np.ones(model.n_classes), class_weights])
+    _shuffle(model, *make_scratch(model), data, weights, outliers, batches, seeds.copy(), places, numbers, shuffled)
     return data._replace(values=shuffled)
 
 
@@ -38,7 +36,6 @@ def _shuffle(
     data: Values,
     class_weights: np.ndarray,
     outliers: np.ndarray,
-    by_batch: np.ndarray,
     batches: np.ndarray,
     seeds: np.ndarray,
     places: np.ndarray,
@@ -52,8 +49,8 @@ def _shuffle(
         precision = data.precision[min(row, len(data.precision) - 1)]
         load(gene, model, data.values[row], precision, class_weights[int(data.judged[row])])
         n_present = 0
-        for i in by_batch:
-            gene.weight[i] *= outliers[row, i] == 0
+        for i in range(len(batches)):
+            gene.weight[i] *= outliers[row, model.order[i]] == 0
             if gene.precision[i] > 0:
                 same = n_present > 0 and batches[members[n_present - 1]] == batches[i]
                 members[n_present], batch_first[n_present] = i, batch_first[n_present - 1] if same else n_present
@@ -66,7 +63,7 @@ def _shuffle(
             _rearrange(members[:n_present], batch_first, tested, seeds[row : row + 1], sources)
             shuffled[out] = np.nan
             for place in range(n_present):
-                shuffled[out, members[place]] = standardised[sources[place]] * spread[members[place]]
+                shuffled[out, model.order[members[place]]] = standardised[sources[place]] * spread[members[place]]
 
 
 @inline_kernel

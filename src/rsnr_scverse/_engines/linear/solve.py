@@ -4,12 +4,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._jit import inline_kernel, lean_kernel, vector_kernel
+from ..._jit import inline_kernel, lean_kernel, unsigned, vector_kernel, wide_kernel
 from .model import Model
 
 _DEPENDENT = 1e-14
 """A column that keeps less than this share of its squared length lies in the span of the earlier ones."""
 _ROUNDING = 1e-24
+_UNKNOWN = 1e300
+"""The leverage in a batch without values. It is finite, so that a weight of 0 cancels it."""
+_ORIGINS = 8
+"""Of this many values the smallest is no outlier, which as the origin would round the others away."""
 
 
 class Solution(NamedTuple):
@@ -25,11 +29,14 @@ class Solution(NamedTuple):
     triangle: np.ndarray
     projection: np.ndarray
     """The values' coordinate along each column of the basis."""
+    solved_for: np.ndarray
+    """The weights that the basis was made for, then its number of columns and its rank."""
 
 
 class Gene(NamedTuple):
-    """The scratch arrays of a gene's samples."""
+    """The scratch arrays of a gene's samples, in the model's `order`."""
 
+    cell: np.ndarray
     values: np.ndarray
     precision: np.ndarray
     """The weight that a value has unless it is an outlier; 0 where it is missing."""
@@ -49,8 +56,8 @@ def make_scratch(model: Model) -> tuple[Solution, Gene]:
     matrices = np.zeros((n_columns, n_cells)), np.zeros((n_columns, n_columns))
     values, precision, current, residual, deviance = np.zeros((5, n_samples))
     lists = np.zeros(n_samples, np.uint32), np.zeros((4, model.n_classes))
-    solution = Solution(weight, total, fitted, leverage, *matrices, np.zeros(n_columns))
-    return solution, Gene(values, precision, current, residual, deviance, *lists)
+    solution = Solution(weight, total, fitted, leverage, *matrices, np.zeros(n_columns), np.full(n_cells + 2, -1.0))
+    return solution, Gene(model.cell[model.order], values, precision, current, residual, deviance, *lists)
 
 
 @vector_kernel
@@ -83,19 +90,14 @@ def _centre(vector: np.ndarray, weight: np.ndarray, batch_start: np.ndarray) -> 
 
 
 @lean_kernel
-def solve(model: Model, solution: Solution, n_columns: int) -> int:
-    """Fit the batches and the first `n_columns` to the cells' weights and totals; return the rank."""
-    weight, left, leverage, basis = solution.weight, solution.fitted, solution.leverage, solution.basis
-    rank = 0
+def _orthogonalise(model: Model, solution: Solution, n_columns: int) -> int:
+    weight, leverage, basis, rank = solution.weight, solution.leverage, solution.basis, 0
     for batch in range(len(model.batch_start) - 1):
         first, stop, size = model.batch_start[batch], model.batch_start[batch + 1], 0.0
         for cell in range(first, stop):
             size += weight[cell]
-        leverage[first:stop] = 1 / size if size > 0 else np.inf
+        leverage[first:stop] = 1 / size if size > 0 else _UNKNOWN
         rank += size > 0
-    for cell in range(len(weight)):
-        solution.total[cell] = left[cell] = solution.total[cell] / weight[cell] if weight[cell] > 0 else 0.0
-    _centre(left, weight, model.batch_start)
     for column in range(n_columns):
         own = basis[column]
         for cell in range(len(own)):
@@ -112,39 +114,62 @@ def solve(model: Model, solution: Solution, n_columns: int) -> int:
         for cell in range(len(own)):
             own[cell] *= scale
             leverage[cell] += own[cell] * own[cell]
-        solution.projection[column] = _product(weight, own, left)
-        _subtract(left, solution.projection[column], own)
         rank += is_new
-    for cell in range(len(weight)):
-        left[cell] = solution.total[cell] - left[cell]
     return rank
 
 
 @lean_kernel
+def solve(model: Model, solution: Solution, n_columns: int) -> int:
+    """Fit the batches and the first `n_columns` to the cells' weights and totals; return the rank."""
+    weight, left, solved_for = solution.weight, solution.fitted, solution.solved_for
+    is_new = solved_for[-2] != n_columns
+    for cell in range(len(weight)):
+        is_new |= solved_for[cell] != weight[cell]
+        solved_for[cell] = weight[cell]
+    # Complete genes share their weights, and so their basis.
+    if is_new:
+        solved_for[-2], solved_for[-1] = n_columns, _orthogonalise(model, solution, n_columns)
+    for cell in range(len(weight)):
+        solution.total[cell] = left[cell] = solution.total[cell] / weight[cell] if weight[cell] > 0 else 0.0
+    _centre(left, weight, model.batch_start)
+    for column in range(n_columns):
+        solution.projection[column] = _product(weight, solution.basis[column], left)
+        _subtract(left, solution.projection[column], solution.basis[column])
+    for cell in range(len(weight)):
+        left[cell] = solution.total[cell] - left[cell]
+    return int(solved_for[-1])
+
+
+@wide_kernel
 def refit(model: Model, solution: Solution, gene: Gene, n_columns: int) -> tuple[float, int]:
     """Fit a gene's values with their present weights; return the residual sum of squares and degrees of freedom."""
-    cells, values, weight, n_used = model.cell, gene.values, gene.weight, 0
-    solution.weight[:] = 0
-    solution.total[:] = 0
-    for i in range(len(cells)):
-        solution.weight[cells[i]] += weight[i]
-        solution.total[cells[i]] += weight[i] * values[i]
-        n_used += weight[i] > 0
+    values, weight, residual, start, n_used = gene.values, gene.weight, gene.residual, model.cell_start, 0
+    for cell in range(len(solution.weight)):
+        size = total = 0.0
+        for i in range(unsigned(start[cell]), unsigned(start[cell + 1])):
+            size, total, n_used = size + weight[i], total + weight[i] * values[i], n_used + (weight[i] > 0)
+        solution.weight[cell], solution.total[cell] = size, total
     rank = solve(model, solution, n_columns)
-    for i in range(len(cells)):
-        gene.residual[i] = values[i] - solution.fitted[cells[i]]
-    squares = _product(weight, gene.residual, gene.residual)
+    for cell in range(len(solution.weight)):
+        fitted = solution.fitted[cell]
+        for i in range(unsigned(start[cell]), unsigned(start[cell + 1])):
+            residual[i] = values[i] - fitted
+    squares = _product(weight, residual, residual)
     return squares if squares > _ROUNDING * _product(weight, values, values) else 0.0, n_used - rank
 
 
 @inline_kernel
 def load(gene: Gene, model: Model, values: np.ndarray, precision: np.ndarray, class_weights: np.ndarray) -> float:
-    """Take in a gene less its value nearest to zero, which is returned, so that a constant is exactly zero."""
-    origin = np.inf
-    for value in values:
-        origin = value if abs(value) < abs(origin) else origin
+    """Take in a gene less a value near zero, which is returned, so that a constant is exactly zero."""
+    origin, start = np.inf, model.cell_start
     for i in range(len(values)):
-        present = not np.isnan(values[i])
-        gene.values[i] = values[i] - origin if present else 0.0
-        gene.weight[i] = gene.precision[i] = present * precision[i] * class_weights[model.cell_class[model.cell[i]]]
+        origin = values[i] if abs(values[i]) < abs(origin) else origin
+        if i >= _ORIGINS and origin < np.inf:
+            break
+    for cell in range(len(model.cell_class)):
+        class_weight = class_weights[model.cell_class[cell]]
+        for i in range(unsigned(start[cell]), unsigned(start[cell + 1])):
+            value = values[model.order[i]]
+            gene.values[i] = 0.0 if np.isnan(value) else value - origin
+            gene.weight[i] = gene.precision[i] = 0.0 if np.isnan(value) else precision[model.order[i]] * class_weight
     return origin
