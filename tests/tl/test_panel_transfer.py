@@ -83,6 +83,14 @@ def test_a_level_that_cannot_be_told_from_the_class_is_refused():
         predicted(with_values(new, new.X + 0.6), known)
 
 
+@pytest.mark.parametrize("align", ["sample", "cohort"])
+def test_ct_values_are_refused_until_they_are_negated(trained, new, align):
+    only = new[:, trained.var["panel"]]
+    with pytest.raises(ValueError, match="Ct values"):
+        predicted(with_values(only, 35 - only.X), trained, align=align)
+    assert error(with_values(only, only.X - 35), trained, align=align) == 0
+
+
 def test_scaled_genes_are_refused_with_their_cause(trained, new):
     scaled = with_values(new, (new.X - new.X.mean(axis=0)) / new.X.std(axis=0))
     with pytest.raises(ValueError, match=r"sc\.pp\.scale"):

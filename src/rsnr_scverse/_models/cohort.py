@@ -13,6 +13,8 @@ _LEAST_MINORITY = 0.1
 # A class is taken to be absent if the others alone keep this share of the fit.
 _NEARLY_AS_GOOD = 0.98
 _MOST_TRIED = 500
+# A mixture finds its own groups further apart than the true classes are. On public cohorts, this makes up for it.
+_SHARPNESS = 1 / 3
 
 
 def normal_scores(values: np.ndarray) -> np.ndarray:
@@ -40,7 +42,7 @@ def score_cohort(
     Each round of EM learns the class shares, and which genes tell the classes apart on this platform.
     """
     present = _find_present(patterns, scores[evenly(len(scores), _MOST_TRIED)])
-    return _adapt(patterns, scores, _match(patterns, scores, present), rounds, prior_samples)
+    return _SHARPNESS * _adapt(patterns, scores, _match(patterns, scores, present), rounds, prior_samples)
 
 
 def _find_present(patterns: np.ndarray, scores: np.ndarray) -> list[int]:

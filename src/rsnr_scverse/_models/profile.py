@@ -13,9 +13,9 @@ from .preprocessing import class_centres, class_reach
 
 _N_MARKERS, _N_BACKGROUND, _LEAST_BACKGROUND = 200, 300, 20
 _N_FOLDS = 5
-_PROFILED_SAMPLES, _LEAST_OF_A_CLASS = 1000, 20
+_PROFILED_SAMPLES, _LEAST_OF_A_CLASS = 2000, 20
 _MOST_Z = 3.0
-_FAMILIAR_SHARE = 0.96
+_FAMILIAR_SHARE = 0.955
 # Shifts in within-class standard deviations: of a whole cohort, and of one sample of the training study.
 _HARMLESS_SHIFT, _LEAST_SAMPLE_SHIFT = 0.45, 1.45
 

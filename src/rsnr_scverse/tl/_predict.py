@@ -17,7 +17,15 @@ from .._results.entries import Entry
 from .._results.panel import read_panel
 from .._results.predictions import claim_predictions, write_predictions
 from ._panel_scale import NewSamples, as_profiled, read_new_samples
-from ._predict_checks import check_absent, check_levelled, check_missing, check_not_centred, check_shift, check_sizes
+from ._predict_checks import (
+    check_absent,
+    check_direction,
+    check_levelled,
+    check_missing,
+    check_not_centred,
+    check_shift,
+    check_sizes,
+)
 
 
 def predict(
@@ -56,7 +64,8 @@ def predict(
         The scale of the values. `"auto"` refuses raw counts of unequal depth where they cannot be aligned.
     check_scale
         Whether to refuse calls that cannot be trusted: with `"sample"`, of samples that differ from the
-        training data gene by gene; with `"cohort"`, of a cohort that seems to hold one class.
+        training data gene by gene; with `"cohort"`, of a cohort that seems to hold one class; with both, of values
+        that run backwards, as Ct values do.
     n_jobs
         The number of threads that read the data; by default all cores.
     key_added
@@ -103,6 +112,8 @@ def predict(
     kept = ~check_missing(new.given, present, adata.obs_names, panel["genes"])
     new = NewSamples(*(part[kept] for part in new))
     profile, profiled = panel["profile"], as_profiled(panel["alignment"], new.aligned)
+    if check_scale:
+        check_direction(panel, new)
     with one_blas_thread():
         if alone:
             shift = measure_shift(profile, profiled)

@@ -64,6 +64,19 @@ def check_not_centred(panel: Entry, values: np.ndarray) -> None:
         )
 
 
+def check_direction(panel: Entry, new: NewSamples) -> None:
+    """Refuse values that fall as expression rises: every call would be the wrong one."""
+    levels = pd.DataFrame({"old": panel["profile"]["centres"].mean(axis=0), "new": pd.DataFrame(new.aligned).mean()})
+    levels = levels.dropna()
+    # Unrelated levels, as of log ratios, correlate by about 1 / √genes.
+    if len(levels) > 1 and levels.corr("spearman").iloc[0, 1] < -max(0.5, 2.5 / np.sqrt(len(levels))):
+        raise ValueError(
+            "The genes that are high in the panel's training data are low in the new samples, as with the Ct values "
+            "of qPCR, so the classes would be swapped. Negate such values first: adata.X = -adata.X. If higher "
+            "values do mean more expression, pass check_scale=False."
+        )
+
+
 def check_sizes(panel: Entry, new: NewSamples) -> None:
     """Refuse logged values for linear ones, and the reverse, with a panel of schema 1, which cannot align them."""
     if "typical_log_size" not in panel["profile"]:
