@@ -11,6 +11,8 @@ from .._engines.analysis import Analysis
 from .._engines.linear.prior import Moderated
 from .._engines.sorted_runs.design import Design
 from .._engines.sorted_runs.labellings import Labellings, permute
+from .distributions import two_sided
+from .fdr import benjamini_hochberg
 from .null import PooledNull
 from .null_blocks import NullBlocks, Strengths
 from .statistic import Constants, Statistic
@@ -23,8 +25,6 @@ _WORK, _GENE_COST = 14 * 10**8, 30
 """What the default permutations of labels may cost, and what any gene costs, in non-zero values."""
 _SHUFFLED_GENES, _SHUFFLED_VALUES = 1 << 18, 1 << 25
 """Shuffles stop at this size of the null, or at this cost."""
-_FEWEST_ARRANGEMENTS = 20
-"""With fewer, the linear model's p-values come from its formulas alone."""
 _LARGE_SAMPLE = 100
 _DRAWN_LABELS, _DISTINCT_PERMS, _MOST_SETS = 1 << 22, (24, 500), 40
 _BUFFERED_VALUES = 1 << 19
@@ -70,7 +70,8 @@ class PermutationTest:
         tested: dict[str, Tested] = {}
         for (prepare, n_draws, recentres), together in passes.items():
             constants = [{name: each.constants[name] for name in together} for each in self.observed]
-            blocks = NullBlocks(self.analysis, together, list(constants), n_draws, self._large_effects() * recentres)
+            effects = self._clear_effects(significant=prepare == self._refit) * recentres
+            blocks = NullBlocks(self.analysis, together, list(constants), n_draws, effects)
             tested |= self._count(together, *prepare(blocks))
         return tested
 
@@ -80,8 +81,9 @@ class PermutationTest:
 
     def _is_permuted(self, statistic: Statistic) -> bool:
         if statistic.is_linear:
+            # With few arrangements, one that happens to follow a hidden factor would fill the null's tail.
             models = [setup.model for setup in self.analysis.setups]
-            return all(m.n_tested == 1 and m.log_arrangements() > np.log(_FEWEST_ARRANGEMENTS - 0.5) for m in models)
+            return all(m.n_tested == 1 and m.log_arrangements() > np.log(_MOST_PERMS) for m in models)
         return statistic.permutes == "always" or (statistic.permutes != "never" and not self.analysis.is_exchangeable)
 
     def _plan(self, statistic: Statistic, n_perms: int | None) -> tuple[Callable, int, bool]:
@@ -90,7 +92,7 @@ class PermutationTest:
         work = (int(self.non_zero[self._in_any].sum()) + _GENE_COST * n_genes) * statistic.cost
         n_shuffles = int(np.clip(min(_SHUFFLED_GENES // n_genes, _SHUFFLED_VALUES // work), 1, n_perms or _MOST_PERMS))
         if statistic.is_linear:
-            return self._refit, n_shuffles, False
+            return self._refit, n_shuffles, True
         # Moving labels among missing values would even out the classes' sizes, and narrow the null.
         complete = all((each.moderated.fit.present.sum(axis=1) == self.source.shape[0]).all() for each in self.observed)
         assert self.analysis.design is not None
@@ -102,13 +104,16 @@ class PermutationTest:
             )
         return self._shuffle, n_shuffles, statistic.recentres
 
-    def _large_effects(self) -> np.ndarray:
-        """Return the effects of plainly separated genes. Taking out all would narrow the null of skewed data."""
+    def _clear_effects(self, *, significant: bool) -> np.ndarray:
+        """Return the effects of significant, or of plainly separated, genes. Taking out all would narrow the null."""
         effects = np.zeros((len(self.observed), self.source.shape[1]))
         for row, each in zip(effects, self.observed, strict=True):
             fit = each.moderated.fit
-            separated = fit.signal**2 * (1 / np.maximum(fit.present, 1)).sum(axis=1) > _SEPARATION**2 * fit.variance
-            row[each.tested] = fit.effect * separated
+            if significant:
+                clear = benjamini_hochberg(two_sided(each.moderated.t, each.moderated.df)) < 0.05
+            else:
+                clear = fit.signal**2 * (1 / np.maximum(fit.present, 1)).sum(axis=1) > _SEPARATION**2 * fit.variance
+            row[each.tested] = fit.effect * clear
         return effects
 
     def _seeds(self) -> np.ndarray:
