@@ -122,7 +122,10 @@ def null():
         for name, found in pd.DataFrame(runs).items():
             own = (bulk.obs["cell_type"] == name).to_numpy()
             theirs = run_edger(bulk[own], dealt[:, own]).query("FDR < 0.05")["run"].nunique()
-            yield [study, name, len(found), (found > 0).sum(), theirs, found.max()]
+            # With one patient swapped, most of a real effect is still there to be found.
+            nearly_true = abs((dealt == bulk.obs["label"].cat.codes.to_numpy()).mean(axis=1) - 0.5) > 0.29
+            others = f"{(found[~nearly_true] > 0).sum()} of {(~nearly_true).sum()}"
+            yield [study, name, len(found), (found > 0).sum(), theirs, found.max(), others]
 
 
 def labels(n_cells):
@@ -178,7 +181,7 @@ TABLES = {
         "Slope of fold changes",
         "r",
     ],
-    null: ["Study", "Type", "Runs", "With a discovery", "by edgeR", "Most genes"],
+    null: ["Study", "Type", "Runs", "With a discovery", "by edgeR", "Most genes", "With under 80% true labels"],
     speed: ["100,000 cells in memory", "Seconds", "Processor seconds"],
     memory: ["Backed cells", "File, GB", "Seconds", "Added memory, GB", "Peak of the process, GB"],
 }

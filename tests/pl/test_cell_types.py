@@ -41,7 +41,10 @@ def test_plots_with_blocks_show_every_type(bulk):
 def test_only_the_samples_of_the_type_are_drawn(bulk):
     assert rs.pl.heatmap(bulk, within="B").get_xlabel() == "8 samples"
     drawn = [x for points in rs.pl.gene(bulk, "g0", within="B").collections for x, _ in points.get_offsets() if x]
-    np.testing.assert_allclose(sorted(drawn), np.sort(bulk[bulk.obs["cell_type"] == "B", "g0"].X.ravel()))
+    np.testing.assert_allclose(sorted(drawn), np.sort(bulk[bulk.obs["cell_type"] == "B", "g0"].X.ravel()) / np.log(2))
+    ax = rs.pl.gene(bulk, "g0", within="B")
+    assert ax.get_xlabel().startswith("log2")
+    assert [text.get_text() for text in ax.get_legend().get_texts()] == ["median"]
 
 
 def test_overview_counts_each_side_and_marks_untested_types(bulk):

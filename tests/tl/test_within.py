@@ -3,6 +3,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import scanpy as sc
+from support import run_r, shared_path
 from toy_cells import TYPES, genes, patients_cells
 
 import rsnr_scverse as rs
@@ -166,3 +167,20 @@ def test_within_needs_a_ranking_by_type(bulk, result):
         rs.get.ranking(result, within="x")
     with pytest.raises(ValueError, match="not ranked by cell type"):
         rs.get.ranking(ranked(bulk, "cell_type", within=None), within="B")
+
+
+def test_pig_airway_agrees_with_edger(tmp_path):
+    bulk = rs.pp.pseudobulk(ad.read_h5ad(shared_path("singlecell/pig_airway_cf.h5ad")), "sample", within="cell_type")
+    own = bulk[bulk.obs["cell_type"] == "Secretory cell"]
+    own.to_df("counts").set_axis(own.obs["label"].cat.codes).to_csv(tmp_path / "counts.csv")
+    code = """
+    x <- read.csv("counts.csv", check.names = FALSE)
+    design <- model.matrix(~ x[[1]])
+    y <- DGEList(t(x[-1]))
+    y <- estimateDisp(calcNormFactors(y[filterByExpr(y, design), , keep.lib.sizes = FALSE]), design)
+    best <- topTags(glmQLFTest(glmQLFit(y, design, robust = TRUE)))$table[1, ]
+    cat(rownames(best), best$logFC)
+    """
+    name, change = run_r(code, tmp_path, ["edgeR"]).split()
+    best = rs.get.ranking(ranked(bulk, "label"), within="Secretory cell").iloc[0]
+    assert (best["names"], best["logfoldchanges"]) == (name, pytest.approx(float(change), rel=0.05))

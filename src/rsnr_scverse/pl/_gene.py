@@ -20,7 +20,7 @@ from ._style import DARK, GREY, add_legend, canvas, dot, label, shorten
 from ._values import ShownValues
 
 HALF_BAND = 0.36
-FEWEST_TIES = 3
+FEWEST_FOR_QUARTILES = 8
 
 
 def gene(
@@ -40,6 +40,7 @@ def gene(
 
     Where many values of a class are equal, as the zeros of single cells are, its quartiles say nothing about the
     other values. It then gets no interval and no outliers, and the share of cells that express the gene is given.
+    A class of fewer than 8 samples gets no interval either. Counts are shown as log2, as in the ranking's table.
 
     Parameters
     ----------
@@ -76,7 +77,8 @@ def gene(
         ranked = get.ranking(adata, within=within, key=key).sort_values(["rank", "pvals"], kind="stable")["names"]
         probes = [*ranked[ranked.isin(probes)].head(1), *probes]
     probe = probes[0]
-    values = shown.read([probe])[:, 0]
+    are_counts = layer is None and use_raw is None and shown.params.get("counts", False)
+    values = shown.read([probe])[:, 0] / (np.log(2) if are_counts else 1)
     if np.isnan(values).all():
         raise ValueError(f"The gene {probe!r} has only missing values. Choose another.")
     places, classes, rows = _arrange(shown, within)
@@ -94,7 +96,7 @@ def gene(
             own = (places == place) & ~np.isnan(values)
             if own.any():
                 has_interval.append(_draw_class(ax, values[own], level, jitter[own], shown.colors[code], size))
-        ax.set(xlabel="Expression", ylabel=shown.grouped_by)
+        ax.set(xlabel="log2(1 + normalised count)" if are_counts else "Expression", ylabel=shown.grouped_by)
         handles: list[Artist] = [Line2D([], [], color=DARK, marker="|", markersize=10, mew=2, ls="", label="median")]
         if any(has_interval):
             handles += [Patch(color=GREY, alpha=0.25, label="core interval"), dot(GREY, "outlier", "x")]
@@ -137,7 +139,8 @@ def _join_pairs(ax: Axes, pairs: pd.Series, blocks: np.ndarray, values: np.ndarr
 def _draw_class(ax: Axes, values: np.ndarray, level: float, jitter: np.ndarray, color: str, size: float) -> bool:
     """Draw one row, and tell whether it has a core interval."""
     low, high = core_interval(np.sort(values))
-    has_interval = low < high and (values == values.min()).sum() < max(len(values) / 4, FEWEST_TIES)
+    n_lowest = (values == values.min()).sum()
+    has_interval = len(values) >= FEWEST_FOR_QUARTILES and low < high and n_lowest < len(values) / 4
     inside, heights = ((values >= low) & (values <= high)) | (not has_interval), level + jitter
     band = (level - HALF_BAND, level + HALF_BAND)
     if has_interval:
