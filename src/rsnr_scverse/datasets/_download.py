@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import warnings
 from pathlib import Path
 
 from .._settings import settings
@@ -60,7 +61,10 @@ SOURCES = {
 
 def fetch(name: str) -> Path:
     """Return the file from the data folder, downloading it if it is not there."""
-    import pooch
+    with warnings.catch_warnings():
+        # In Jupyter, pooch's progress bar asks for ipywidgets, though it works without them.
+        warnings.filterwarnings("ignore", "IProgress not found")
+        import pooch
 
     remote_folder, sha256 = SOURCES[name]
     url = f"{BASE_URL}/{remote_folder}/{name}"
