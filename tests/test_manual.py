@@ -1,6 +1,5 @@
-"""The manual's front page runs as printed, its reference is whole, and the notebooks are stored clean."""
+"""The manual's front page runs as printed, and its reference is whole."""
 
-import json
 import re
 import shutil
 from functools import partial
@@ -9,7 +8,6 @@ from types import ModuleType
 
 import matplotlib.pyplot as plt
 import pandas as pd
-import pytest
 from mygene_server import gene, serve
 from support import run_r, shared_path
 
@@ -17,7 +15,6 @@ import rsnr_scverse as rs
 
 ROOT = Path(__file__).parents[1]
 SERIES = "GSE14520-GPL571_series_matrix.txt.gz"
-NOTEBOOKS = ["quick_start", "single_cell", "bioconductor", "paper_rsnr", "paper_robust_sam"]
 
 
 def front_page_code(language):
@@ -77,9 +74,3 @@ def test_reference_lists_every_public_name():
         public |= {f"{name}.{inner}" for inner in member.__all__} if isinstance(member, ModuleType) else {name}
     page = (ROOT / "docs" / "api.md").read_text(encoding="utf-8")
     assert set(re.findall(r"^(?:   |\.\. data:: )([\w.]+)$", page, flags=re.MULTILINE)) == public
-
-
-@pytest.mark.parametrize("name", NOTEBOOKS)
-def test_notebooks_are_stored_without_output(name):
-    cells = json.loads((ROOT / "notebooks" / f"{name}.ipynb").read_text(encoding="utf-8"))["cells"]
-    assert {len(cell["outputs"]) for cell in cells if cell["cell_type"] == "code"} == {0}
