@@ -12,6 +12,7 @@ import sys
 import tempfile
 import threading
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -42,7 +43,7 @@ def write(path, shape, number, quote, missing):
 
 
 def measure(reader, path):
-    read = rs.io.read if reader == "ours" else lambda path: pd.read_csv(path, index_col=0)
+    read = partial(rs.io.read, genes="rows") if reader == "ours" else partial(pd.read_csv, index_col=0)
     process, done = psutil.Process(), threading.Event()
     resident = [process.memory_info().rss]
 
