@@ -81,7 +81,9 @@ def _outliers(stored: StoredRanking, by: str) -> pd.DataFrame:
     if by == "gene":
         return table
     table["like_other_class"] = stored.entry["samples"]["like_other_class"].to_numpy()[table.index]
-    signs = [table["like_other_class"] > 0.5, table["n_outliers"] > 5 * table["n_outliers"].median() + 10]
+    many = (table["n_outliers"] > 5 * table["n_outliers"].median() + 10) & (table["share"] > 0.005)
+    # Where classes overlap, ordinary samples reach a half.
+    signs = [table["like_other_class"] > 0.7, many]
     table["suspect"] = np.select(signs, ["resembles the other class", "many outliers"], "")
     return table.sort_values(
         "suspect", ascending=False, kind="stable", key=lambda reason: reason != "", ignore_index=True
