@@ -14,8 +14,8 @@ dirty = rs.datasets.contaminate(adata, 0.1)
 methods = ["robust_sam", "rsnr_mad", "t_test"]
 rs.tl.classify(dirty, "label", methods=methods, classifiers="svm", n_genes=(5, 10, 20, 30))
 
-figure, axes = plt.subplots(1, 3, figsize=(13, 3.6), layout="constrained")
+figure, axes = plt.subplots(1, 3, figsize=(11, 3.9), layout="constrained")
 rs.pl.volcano(adata, n_labels=3, ax=axes[0])
 rs.pl.gene(adata, ax=axes[1])
-rs.pl.cv_curve(dirty, ax=axes[2]).set_title("SVM, with 10% of the values made outliers")
-figure.savefig(TARGET, dpi=100)
+rs.pl.cv_curve(dirty, ax=axes[2]).title.set_text("With 10% of the values made outliers")
+figure.savefig(TARGET, dpi=130)

@@ -100,6 +100,7 @@ def test_panel_classifiers_and_predictions_under_any_key(report, no_figures):
     assert list(sections)[1:-1] == ["Panel", "Panel (by stage)", "Classifiers compared", "Predictions"]
     assert f"call {errors['error']:.0%} of further samples" in sections["Findings"]
     assert f"interval {errors['error_low']:.0%} to {errors['error_high']:.0%}" in sections["Findings"]
+    assert "reference genes" not in sections["Methods"], "78 genes are too few to align by"
     assert "its error is unknown" in sections["Panel (by stage)"]
     assert all(f"{error:.1%}" in sections["Classifiers compared"] for error in rs.get.cv_summary(adata)["error"])
     assert f"{(adata.obs['predicted'] == 'wild').sum()} wild" in sections["Predictions"]

@@ -6,6 +6,7 @@ from anndata import AnnData
 
 from .. import get, pl
 from .._methods import METHODS
+from .._models.alignment import LEAST_REFERENCE
 from .._models.consensus import VOTERS
 from .._results.entries import Entry
 from .._results.panel import read_panel
@@ -37,7 +38,7 @@ def panel_part(adata: AnnData, key: str, gene_symbols: str | None) -> Part:
         f"{panel} was fitted with {software(params)}.",
         f"Its genes were chosen by {_selection(params['method'])}"
         + (", and their number by five-fold cross-validation." if params.get("auto") else "."),
-        *_preparation(params),
+        *_preparation(params, had_reference="quantiles" in stored["alignment"]),
         f"The classifier was {CLASSIFIERS.get(params['classifier'], params['classifier'])}.",
     ]
     figures = (
@@ -89,7 +90,7 @@ def classify_part(adata: AnnData, key: str, gene_symbols: str | None) -> Part:
         Table(
             "The mean results over the splits.",
             Column("Method", [METHODS[name].title if name in METHODS else name for name in table["method"]]),
-            Column("Classifier", table["classifier"]),
+            Column("Classifier", [CLASSIFIERS.get(name, name).removeprefix("a ") for name in table["classifier"]]),
             Column("Genes", table.get("n_genes_chosen", table["n_genes"]), COUNT),
             Column("Error", table["error"], ERROR),
             Column("95% interval from", table["error_low"], ERROR),
@@ -103,7 +104,7 @@ def classify_part(adata: AnnData, key: str, gene_symbols: str | None) -> Part:
         f"Classifiers of “{params['groupby']}” were compared with {software(params)}: "
         f"{joined(CLASSIFIERS.get(name, name) for name in params['classifiers'])}.",
         f"Each used {sizes} genes by {joined(map(_selection, params['methods']))}.",
-        *_preparation(params),
+        *_preparation(params, had_reference=adata.n_vars >= LEAST_REFERENCE),
         *_validation(
             params, splits + (f" that each held out {params['test_size']:.0%}" if "test_size" in params else "")
         ),
@@ -148,9 +149,11 @@ def _selection(method: str) -> str:
     )
 
 
-def _preparation(params: Entry) -> list[str]:
+def _preparation(params: Entry, *, had_reference: bool) -> list[str]:
     aligned = "Each sample was put on a common scale by the ranks of its values among reference genes."
     cleaned = "Values far outside all classes were replaced, and the others were clipped near the classes' medians."
+    if not had_reference:
+        aligned = "A sample to be classified was shifted and stretched if its level or unit plainly differed."
     return [aligned] * bool(params.get("align")) + [cleaned] * (params.get("preprocess") == "robust")
 
 

@@ -85,7 +85,7 @@ def _describe(params: Entry, table: pd.DataFrame) -> list[str]:
         f"{params['min_size']} to {params['max_size']:,}" if "max_size" in params else f"at least {params['min_size']}"
     )
     return [
-        f"The gene sets of {joined(params['gene_sets'])} were tested for over-representation among the {genes}, by "
+        f"Gene sets ({joined(params['gene_sets'])}) were tested for over-representation among the {genes}, by "
         f"the one-sided hypergeometric test in {software(params)}.",
         f"The background was the {background}, and sets with {size} of them were tested.",
         "P-values were adjusted within each comparison and collection (Benjamini and Hochberg 1995).",

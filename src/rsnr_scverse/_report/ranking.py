@@ -122,6 +122,8 @@ def _genes(stored: StoredRanking, table: pd.DataFrame) -> Table:
         )
     elif stored.directed and len(stored.params["tested_columns"]) == 1:
         caption += f" Changes are per unit of {table['group'].iloc[0]}."
+    if stored.directed and stored.params.get("scale") is None:
+        caption += f" There are no fold changes because {stored.params['scale_reason']}."
     is_log2 = np.allclose(table["effect"], table["logfoldchanges"], equal_nan=True)
     notes = table["status"].astype(str).replace("tested", "")
     notes = notes.where(~table["greedy"] | (notes != ""), "greedy subset")

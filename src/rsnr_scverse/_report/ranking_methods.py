@@ -130,13 +130,14 @@ def _score(stored: StoredRanking, table: pd.DataFrame) -> list[str]:
         f"Genes were scored by {score}{'' if stored.directed else ', in its F form for several coefficients'}."
     ]
     adjusted = any(stored.params.get(name) for name in ("design", "batch_key", "paired_by"))
-    if adjusted and not lead.is_linear:
-        sentences.append("This score was taken after the other terms had been removed from the values.")
+    if not lead.is_linear:
+        after = ", after the other terms had been removed from them" if adjusted else ""
+        sentences.append(f"This score was taken from all values, outliers included{after}.")
     if table["greedy"].any():
         sentences.append(
             "A greedy subset of genes, chosen to cover the samples (Mahmoud et al. 2014), leads the ranks."
         )
-    if not stored.params["rankby_abs"] and any(part.against_rest for part, _ in stored.parts()):
+    if any(part.raised_first for part, _ in stored.parts()):
         sentences.append("In a class that is set against the rest, the genes that are higher in it are listed first.")
     return sentences
 

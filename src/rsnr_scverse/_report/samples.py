@@ -29,8 +29,12 @@ def check_samples(adata: AnnData, key: str, stored: StoredRanking) -> tuple[list
         draw(caption, pl.samples, adata, key=key),
     ]
     if suspects.empty:
-        judged = stored.params.get("robust", True)
-        finding = "No sample stands out by its outliers." if judged else "The samples were not searched for outliers."
+        if not stored.params.get("robust", True):
+            finding = "The samples were not searched for outliers."
+        elif table["n_outliers"].any():
+            finding = "No sample stands out by its outliers."
+        else:
+            finding = "No value was set aside as an outlier, though in a very small study few can be told."
         return [finding], Section("Samples", blocks)
     by_reason = suspects.groupby("suspect")["sample"]
     reasons = "; ".join(f"{joined(names, MOST_NAMED)} ({reason})" for reason, names in by_reason)

@@ -99,7 +99,9 @@ def _levels(adata: AnnData, key: str, stored: StoredRanking, table: pd.DataFrame
     if counts:
         return means, "Mean log2 normalised count"
     return (
-        (as_logs(means), "log2 mean expression") if stored.params["scale"] == "linear" else (means, "Mean expression")
+        (as_logs(means), "log2 mean expression")
+        if stored.params.get("scale") == "linear"
+        else (means, "Mean expression")
     )
 
 

@@ -83,7 +83,7 @@ def samples(
     ranked = stored.gather(None, lambda part, _: part.by_rank(None, None))
     tested = shown.var_names.isin(tested_genes(ranked)["names"])
     source = open_genes(shown.matrix, labels.rows, np.flatnonzero(tested))
-    values = read_overview(source, linear=stored.params["scale"] == "linear")
+    values = read_overview(source, linear=stored.params.get("scale") == "linear")
     scores, shares = principal_components(values)
     counts = read_normalization(adata) if stored.params.get("counts") else None
     batch_key = _batch_of(adata.obs.iloc[labels.rows], stored.params) if batch_key is None else batch_key
