@@ -12,7 +12,7 @@ from .wording import counted, joined, software
 
 SCORES = {
     "Robust SAM": "robust SAM (Shahjaman et al. 2017), which is SAM's d (Tusher et al. 2001) with minimum "
-    "β-divergence weights (β = 0.2) in the genes that have outliers",
+    "β-divergence weights (β = 0.2) in the genes that have outliers, and with s0 taken from the variance prior",
     "Robust t": "the moderated t (Smyth 2004)",
     "RSNR": "RSNR, the difference of the classes' medians over the sum of their robust spreads (Hamraz et al. 2023)",
     "POS": "the proportional overlap score (POS; Mahmoud et al. 2014)",
@@ -130,13 +130,14 @@ def _score(stored: StoredRanking, table: pd.DataFrame) -> list[str]:
         f"Genes were scored by {score}{'' if stored.directed else ', in its F form for several coefficients'}."
     ]
     adjusted = any(stored.params.get(name) for name in ("design", "batch_key", "paired_by"))
-    if adjusted and not lead.is_linear:
-        sentences.append("This score was taken after the other terms had been removed from the values.")
+    if not lead.is_linear:
+        after = ", after the other terms had been removed from them" if adjusted else ""
+        sentences.append(f"This score was taken from all values, outliers included{after}.")
     if table["greedy"].any():
         sentences.append(
             "A greedy subset of genes, chosen to cover the samples (Mahmoud et al. 2014), leads the ranks."
         )
-    if not stored.params["rankby_abs"] and any(part.against_rest for part, _ in stored.parts()):
+    if any(part.raised_first for part, _ in stored.parts()):
         sentences.append("In a class that is set against the rest, the genes that are higher in it are listed first.")
     return sentences
 
@@ -153,8 +154,8 @@ def _pvalues(stored: StoredRanking, table: pd.DataFrame) -> list[str]:
     else:
         number = " to ".join(dict.fromkeys(f"{n:,}" for n in (drawn.min(), drawn.max())))
         source = (
-            f"{number} permutations of each gene's residuals (Freedman and Lane 1983), pooled over genes and continued "
-            f"beyond their reach by the {distribution}"
+            f"{number} permutations of each gene's residuals (Freedman and Lane 1983), once clear effects had been "
+            f"taken out. They were pooled over genes, and continued beyond their reach by the {distribution}"
             if is_linear
             else f"{number} permutations, pooled over genes"
         )
