@@ -9,6 +9,13 @@ plt.switch_backend("Agg")
 rs.settings.progress = False
 
 
+def pytest_collection_modifyitems(items):
+    """Mark the tests of files that call R or start a cluster."""
+    for item in items:
+        if {"run_r", "LocalCluster"} & vars(getattr(item, "module", None) or object).keys():
+            item.add_marker("reference")
+
+
 @pytest.fixture(autouse=True)
 def _close_figures():
     yield

@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
+from plain_statistics import ranked
 
 from rsnr_scverse._engines.sorted_runs.labellings import Labellings, permute
 from rsnr_scverse._inference.null import PooledNull
+from rsnr_scverse._inference.strata import find_strata
 
 
 def permuted(codes, batches=None, n_perms=1000):
@@ -70,3 +72,23 @@ def test_a_fitted_tail_follows_an_exponential_null():
     pvals = pooled(observed, np.zeros(1000), null, fit_tail=True)
     assert (np.diff(pvals[observed > null.max()]) < 0).all()
     np.testing.assert_allclose(-np.log(pvals[observed > 1]), observed[observed > 1], rtol=0.2)
+
+
+def test_a_tail_bunched_by_ties_is_no_shorter_than_a_normal_one():
+    null = np.random.default_rng(0).integers(6, size=(1000, 100))
+    pvals = pooled(np.r_[5.5, np.ones(999)], np.zeros(1000), null, fit_tail=True)
+    assert pvals[0] == pytest.approx(np.exp(-0.5 * 5) / 100_001, rel=1e-3)
+
+
+def test_zeros_part_genes_that_have_the_same_largest_tie():
+    strata = find_strata(100, np.zeros(3, int), zeros=np.array([0, 30, 31]), largest_tie=np.full(3, 50))
+    assert strata[0] != strata[1] == strata[2]
+
+
+@pytest.mark.parametrize("method", ["rsnr_mad", "rsnr_iqr"])
+def test_genes_with_large_ties_do_not_hide_a_strong_gene_without(method):
+    rng = np.random.default_rng(0)
+    values = np.hstack([rng.normal(size=(200, 300)), rng.integers(1, 3, (200, 300))])
+    values[100:, 0] += 1.5
+    alone, beside = (ranked(v, (100, 100), methods=method, n_perms=20).var for v in (values[:, :300], values))
+    assert beside[f"{method}_pval"]["g0"] < 100 * alone[f"{method}_pval"]["g0"] < 1e-6

@@ -100,3 +100,11 @@ def test_a_gene_absent_from_one_class_has_a_moderate_fold_change():
         for each, scale in ((adata, "auto"), (plain, "log1p")):
             rs.tl.rank_genes_robust(each, "label", methods="robust_sam", scale=scale, **options)
             assert 4 < rs.get.ranking(each).set_index("names")["logfoldchanges"]["g150"] < 12
+
+
+def test_a_small_class_that_happens_to_be_all_zeros_does_not_look_certain():
+    rng = np.random.default_rng(0)
+    values = rng.lognormal(size=(410, 300)) * (rng.random((410, 300)) < 0.1)
+    var = ranked(values, (10, 400), methods="robust_t", n_perms=0).var[~values[:10].any(axis=0)]
+    assert len(var) > 50
+    assert var["robust_t_pval"].min() > 0.2

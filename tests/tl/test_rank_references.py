@@ -7,6 +7,7 @@ import pytest
 import scanpy as sc
 from plain_statistics import awkward_values, classes_of, core_interval, labelled, ranked
 from scipy import stats
+from sklearn.linear_model import lasso_path
 from support import microarray, run_r, shared_path
 
 import rsnr_scverse as rs
@@ -136,6 +137,17 @@ def test_gclust_takes_one_gene_of_each_cluster_after_the_greedy_subset():
     assert n_greedy > 0
     assert table["greedy"][:n_greedy].all()
     assert len({int(name[1:]) // 4 for name in table["names"][n_greedy : n_greedy + 100]}) == 100
+
+
+def test_gclust_orders_its_clusters_as_they_enter_the_lasso():
+    rng, target = np.random.default_rng(0), np.arange(60) >= 30
+    factors = rng.normal(size=(60, 6)) + np.outer(rng.normal(size=60), [1, 1, 1, 0, 0, 0])
+    factors += np.outer(target, [3, 2.8, 2.6, 1.2, 0.9, 0.6])
+    values = np.repeat(factors, 2, axis=1) + rng.normal(0, 0.01, (60, 12))
+    order = np.argsort(ranked(values, (30, 30), methods="gclust", greedy=False).var["gclust_rank"].to_numpy())[:6]
+    path = lasso_path(stats.zscore(values[:, order]), target - 0.5, alphas=np.geomspace(1, 1e-4, 2000))[1] != 0
+    assert (np.diff(path.argmax(axis=1)) > 0).all()
+    assert (np.diff(np.abs(np.corrcoef(values[:, order].T, target)[-1, :-1])) > 0).any()
 
 
 def test_a_point_inside_the_other_class_is_no_perfect_separator():
