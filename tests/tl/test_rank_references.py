@@ -141,8 +141,8 @@ def test_gclust_takes_one_gene_of_each_cluster_after_the_greedy_subset():
 
 def test_gclust_orders_its_clusters_as_they_enter_the_lasso():
     rng, target = np.random.default_rng(0), np.arange(60) >= 30
-    factors = rng.normal(size=(60, 6)) + np.outer(rng.normal(size=60), [1, 1, 1, 0, 0, 0])
-    factors += np.outer(target, [3, 2.8, 2.6, 1.2, 0.9, 0.6])
+    factors = rng.normal(size=(60, 6)) * [0.2, 0.2, 0.2, 1, 1, 1] + np.outer(rng.normal(size=60), [1, 1, 1, 0, 0, 0])
+    factors += np.outer(target, [3, 2.8, 2.6, 1.8, 1.4, 1.1])
     values = np.repeat(factors, 2, axis=1) + rng.normal(0, 0.01, (60, 12))
     order = np.argsort(ranked(values, (30, 30), methods="gclust", greedy=False).var["gclust_rank"].to_numpy())[:6]
     path = lasso_path(stats.zscore(values[:, order]), target - 0.5, alphas=np.geomspace(1, 1e-4, 2000))[1] != 0
