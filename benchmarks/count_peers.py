@@ -62,9 +62,9 @@ def _pydeseq2(adata, formula):
     from pydeseq2.ds import DeseqStats
 
     start, samples = perf_counter(), _samples(adata, formula[2:].split(" + ")[:-1])
-    data = DeseqDataSet(counts=adata.to_df().astype(int), metadata=samples, design=formula, quiet=True, n_cpus=1)
+    data = DeseqDataSet(counts=adata.to_df().astype(int), metadata=samples, design=formula, quiet=True, n_cpus=2)
     data.deseq2()
-    stats = DeseqStats(data, contrast=["label", "x1", "x0"], quiet=True, n_cpus=1)
+    stats = DeseqStats(data, contrast=["label", "x1", "x0"], quiet=True, n_cpus=2)
     stats.summary()
     table = stats.results_df[["log2FoldChange", "pvalue", "padj"]].set_axis(COLUMNS, axis=1)
     return table.assign(seconds=perf_counter() - start)

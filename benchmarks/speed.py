@@ -2,7 +2,8 @@
 
     python benchmarks/speed.py [SECTION ...]
 
-Needs the `benchmark` extra on Python 3.12+, and R with samr, matrixStats, randomForest, kernlab and class.
+Needs the `benchmark` extra on Python 3.12+, and R with samr, matrixStats, randomForest, kernlab, class, edgeR,
+statmod and DESeq2.
 The section `million` needs 16 GB of memory, and runs only when it is named.
 """
 
@@ -26,6 +27,7 @@ import protocol
 import reading
 import scanpy as sc
 import synthetic
+from count_peers import run_peer
 from timing import seconds, seconds_and_peak, show
 
 import rsnr_scverse as rs
@@ -38,6 +40,12 @@ cat(system.time({
     capture.output(fit <- samr(list(x = x, y = y, logged2 = TRUE), resp.type = "Two class unpaired", nperms = 1000))
     samr.pvalues.from.perms(fit$tt, fit$ttstar)
 })[["elapsed"]])
+"""
+LIMMA = """
+suppressMessages(library(limma)); design <- model.matrix({design}, read.csv("samples.csv"))
+x <- matrix(readBin("x", "double", 2e7), ncol = nrow(design))
+cat(system.time(eBayes(lmFit(x, design)))[["elapsed"]], "")
+cat(nrow(x) / 500 * system.time(eBayes(lmFit(x[1:500, ], design, method = "robust")))[["elapsed"]])
 """
 
 
@@ -80,6 +88,42 @@ def ranking_rows():
                 yield "", ours, "scanpy's Wilcoxon", scanpy, scanpy / ours
 
 
+def count_rows():
+    raw = synthetic.counts(70, 30_000)
+
+    def from_counts(**options):
+        return seconds(lambda: rank(rs.pp.normalize_counts(raw, copy=True), **options)())
+
+    robust_t, default = from_counts(methods="robust_t"), from_counts()
+    for name, ours, peers in [
+        ("Raw counts 70 × 30,000, `robust_t`", robust_t, ["voom"]),
+        ("The same, default call", default, ["edgeR", "DESeq2", "PyDESeq2"]),
+    ]:
+        for peer in peers:
+            theirs = run_peer(peer, [raw])[0]["seconds"].iloc[0]
+            yield name, ours, peer, theirs, theirs / ours
+    adata, design = synthetic.with_covariates(1000, 20_000, 10)
+    ours = seconds(rank(adata, methods="robust_t", design=design))
+    with tempfile.TemporaryDirectory() as folder:
+        adata.X.astype(float).tofile(Path(folder, "x"))
+        adata.obs.to_csv(Path(folder, "samples.csv"))
+        times = subprocess.check_output(["Rscript", "-e", LIMMA.format(design=design)], cwd=folder).split()
+    for peer, theirs in zip(["limma", "limma's robust `lmFit`, from 500 genes"], map(float, times), strict=True):
+        yield "1,000 × 20,000 with 10 covariates, `robust_t`", ours, peer, theirs, theirs / ours
+
+
+def agreement_rows():
+    """Compare the default number of permutations with 5,000."""
+    for name in ("all_bcrabl", "leukemia", "colon"):
+        adata, found = getattr(rs.datasets, name)(), []
+        for n_perms in (None, 5000):
+            rank(adata, n_perms=n_perms)()
+            found.append(adata.var.filter(like="_padj") < 0.05)
+        for column in found[0]:
+            default, many = found[0][column], found[1][column]
+            yield name, column.removesuffix("_padj"), default.sum(), many.sum(), (default & many).sum()
+
+
 def method_rows():
     leukemia = rs.datasets.leukemia()
     scanpy = seconds(scanpy_wilcoxon(leukemia), 5)
@@ -120,6 +164,7 @@ def function_rows():
             "tl.predict": lambda: rs.tl.predict(adata, adata),
             "tl.enrich": lambda: rs.tl.enrich(adata, sets),
             "RobustSelector": lambda: rs.RobustSelector().fit(adata.X, adata.obs["label"]),
+            "write_report": lambda: rs.write_report(adata, Path(folder, "report.html")),
             "io.write_rds": lambda: rs.io.write_rds(adata, rds),
             "io.read": lambda: rs.io.read(Path(folder, "all.h5ad")),
             "rsnr-scverse run": lambda: subprocess.run(
@@ -131,20 +176,24 @@ def function_rows():
             yield f"`{name}`", seconds(call, 2)
     for module in (rs.get, rs.pl):
         for name in module.__all__:
-            yield (
-                f"`{module.__name__.split('.')[1]}.{name}`",
-                seconds(partial(getattr(module, name), adata), 2),
-            )
+            arguments = {"validation": ["label"]}.get(name, [])
+            call = partial(getattr(module, name), adata, *arguments)
+            yield f"`{module.__name__.split('.')[1]}.{name}`", seconds(call, 2)
             plt.close("all")
 
 
 def scaling_rows():
     arrays, pairwise = synthetic.arrays, {"methods": ["rsnr_qn", "rsnr_sn"], "n_perms": 0}
+    covariates = synthetic.with_covariates
+    with_covariates = {"design": covariates(4, 1, 10)[1], "n_perms": 2}
     for name, make, size, options in [
         ("Samples, × 20,000 genes", lambda n: arrays(n, 20_000), 500, {"n_perms": 10}),
         ("Genes, × 100 samples", lambda n: arrays(100, n), 45_000, {"n_perms": 10}),
         ("Samples, 7 distinct values", lambda n: arrays(n, 20_000, ties=True), 500, {"n_perms": 10}),
         ("Samples, 5% missing", lambda n: arrays(n, 20_000, missing=0.05), 500, {"n_perms": 10}),
+        ("Samples, with 10 covariates", lambda n: covariates(n, 20_000, 10)[0], 200, with_covariates),
+        ("Genes, with 10 covariates", lambda n: covariates(200, n, 10)[0], 20_000, with_covariates),
+        ("Pairs, × 20,000 genes", lambda n: synthetic.pairs(n, 20_000), 50, {"paired_by": "pair", "n_perms": 10}),
         ("Cells, CSR", synthetic.cells, 5000, {"n_perms": 2}),
         ("Groups of 20,000 cells", lambda n: synthetic.cells(20_000, n_groups=n), 10, {"n_perms": 2}),
         ("Samples, Qn and Sn of 200 genes", lambda n: arrays(n, 200), 10_000, pairwise),
@@ -225,6 +274,8 @@ def main():
     sizes = [(50_000, [(False, False), (False, True)]), (500_000, [(True, False), (True, True)])]
     sections = {
         "ranking": lambda: show("Ranking", ["Work", "Seconds", "Peer", "Its seconds", "Times faster"], ranking_rows()),
+        "counts": lambda: show("Designs", ["Work", "Seconds", "Peer", "Its seconds", "Times faster"], count_rows()),
+        "agreement": lambda: show("Discoveries", ["Data", "Method", "Default", "At 5,000", "Both"], agreement_rows()),
         "methods": lambda: show("Leukemia", ["Method", "`n_perms=0`", "Over scanpy", "Default call"], method_rows()),
         "protocol": lambda: print("\n## Protocol\n", protocol.compare(rs.datasets.leukemia()).to_string(), sep="\n"),
         "reading": reading.main,

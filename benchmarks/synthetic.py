@@ -26,6 +26,27 @@ def arrays(n_samples, n_genes, n_groups=2, *, ties=False, missing=0.0):
     return with_labels(values, codes)
 
 
+def with_covariates(n_samples, n_genes, n_covariates):
+    """Return log intensities with numeric columns in `obs`, and the design that has them all."""
+    adata, names = arrays(n_samples, n_genes), [f"x{index}" for index in range(n_covariates)]
+    adata.obs[names] = np.random.default_rng(1).normal(size=(n_samples, n_covariates))
+    return adata, " + ".join(["~ label", *names])
+
+
+def pairs(n_pairs, n_genes):
+    adata = arrays(2 * n_pairs, n_genes)
+    adata.obs["pair"] = (np.arange(2 * n_pairs) // 2).astype(str)
+    return adata
+
+
+def counts(n_samples, n_genes):
+    """Negative binomial counts of unequal depth, with 2% of the genes doubled in one group."""
+    rng, codes = np.random.default_rng(0), np.arange(n_samples) % 2
+    means = np.exp(rng.normal(3, 2.5, n_genes)) * rng.lognormal(0, 0.3, (n_samples, 1))
+    means[:, ::50] *= 1 + codes[:, None]
+    return with_labels(rng.negative_binomial(8, 8 / (8 + means)), codes)
+
+
 def cells(n_cells, n_genes=20_000, n_groups=10):
     """Log-normalised Poisson counts, 8% filled: genes from rare to ubiquitous, and 100 markers for each group."""
     rng = np.random.default_rng(0)
