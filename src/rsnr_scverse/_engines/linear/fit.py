@@ -7,7 +7,7 @@ import numpy as np
 from ..._jit import inline_kernel, lean_kernel, unsigned, wide_kernel
 from .model import Model
 from .outliers import Rule, remove_outliers
-from .solve import Gene, Solution, load, make_scratch, refit, solve
+from .solve import Gene, Solution, load, make_scratch, make_solution, refit, solve
 
 _BETA = 0.2
 _MOST_ROUNDS = 100
@@ -233,8 +233,8 @@ def _weigh_down(
 
 def fit_sums(model: Model, sums: np.ndarray) -> Fit:
     """Fit complete genes without weights or outliers, from genes × cells × (non-zero values, sum, sum of squares)."""
-    fit, sizes = Fit.empty(len(sums), model.n_classes), np.bincount(model.cell).astype(float)
-    _fit_sums(model, make_scratch(model)[0], np.array([sizes, sizes]), sums, fit)
+    fit, sizes = Fit.empty(len(sums), model.n_classes), np.diff(model.cell_start).astype(float)
+    _fit_sums(model, make_solution(model), np.array([sizes, sizes]), sums, fit)
     return fit
 
 

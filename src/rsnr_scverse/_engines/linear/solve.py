@@ -49,15 +49,19 @@ class Gene(NamedTuple):
     """A few numbers for each class."""
 
 
+def make_solution(model: Model) -> Solution:
+    """Allocate what a fit on the cells needs."""
+    n_columns, n_cells = model.columns.shape
+    matrices = np.zeros((n_columns, n_cells)), np.zeros((n_columns, n_columns))
+    weight, total, fitted, leverage = np.zeros((4, n_cells))
+    return Solution(weight, total, fitted, leverage, *matrices, np.zeros(n_columns), np.full(n_cells + 2, -1.0))
+
+
 def make_scratch(model: Model) -> tuple[Solution, Gene]:
     """Allocate what one thread needs."""
-    (n_columns, n_cells), n_samples = model.columns.shape, len(model.cell)
-    weight, total, fitted, leverage = np.zeros((4, n_cells))
-    matrices = np.zeros((n_columns, n_cells)), np.zeros((n_columns, n_columns))
-    values, precision, current, residual, deviance = np.zeros((5, n_samples))
-    lists = np.zeros(n_samples, np.uint32), np.zeros((4, model.n_classes))
-    solution = Solution(weight, total, fitted, leverage, *matrices, np.zeros(n_columns), np.full(n_cells + 2, -1.0))
-    return solution, Gene(model.cell[model.order], values, precision, current, residual, deviance, *lists)
+    values, precision, current, residual, deviance = np.zeros((5, len(model.cell)))
+    lists = np.zeros(len(model.cell), np.uint32), np.zeros((4, model.n_classes))
+    return make_solution(model), Gene(model.cell[model.order], values, precision, current, residual, deviance, *lists)
 
 
 @vector_kernel
