@@ -12,6 +12,7 @@ from toy_cells import patients_cells
 
 import rsnr_scverse as rs
 from rsnr_scverse.cli import _output, _run, main
+from rsnr_scverse.cli._arguments import as_options
 
 QUICK = ["--n-perms", "10", "--n-splits", "2", "--classifiers", "lda"]
 RANKING_FILES = {"result.h5ad", "report.html", "ranking.tsv", "outliers.tsv", "ranking.png"}
@@ -252,3 +253,63 @@ def test_progress_is_shown_on_a_terminal_only(monkeypatch, terminal, options, sh
     monkeypatch.setattr(_run, "run", lambda _: None)
     assert run("--out", "unused", *options) == 0
     assert rs.settings.progress is shown
+
+
+def in_batches(path, batches):
+    """Save 24 samples a class whose genes differ by batch alone."""
+    rng, batches = np.random.default_rng(0), np.array(batches)
+    adata = labelled(rng.normal(8, 1, (48, 25)) + rng.normal(0, 2, (batches.max() + 1, 25))[batches], (24, 24))
+    adata.obs["site"] = [f"S{batch}" for batch in batches]
+    adata.obs["age"] = 40 + 10 * batches + rng.normal(size=48)
+    adata.write_h5ad(path)
+    return path
+
+
+UNEVEN = [0] * 20 + [1] * 4 + [0] * 4 + [1] * 20
+
+
+@pytest.mark.parametrize("term", [["--batch-key", "site"], ["--design", "~ label + site"], ["--design", "~ age"]])
+def test_no_panel_learns_what_the_ranking_allows_for(tmp_path, capsys, term):
+    assert run(in_batches(tmp_path / "in.h5ad", UNEVEN), *term, "--out", tmp_path / "out") == 0
+    assert files(tmp_path / "out") == RANKING_FILES
+    assert f"unevenly spread over '{term[1].split()[-1]}'" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("batches", "options"),
+    [([0, 1] * 24, []), ([0] * 10 + [1] * 10 + [2, 3] * 2 + [0, 1] * 2 + [2] * 10 + [3] * 10, ["--split-by", "site"])],
+    ids=["even", "left out"],
+)
+def test_batches_that_cannot_mislead_leave_the_panel(tmp_path, batches, options):
+    source = in_batches(tmp_path / "in.h5ad", batches)
+    assert run(source, "--batch-key", "site", *options, "--out", tmp_path / "out") == 0
+    assert rs.get.panel(ad.read_h5ad(tmp_path / "out" / "result.h5ad")).attrs["error"] > 0.3
+
+
+def test_pairs_in_a_design_stay_together(tmp_path):
+    source = in_batches(tmp_path / "in.h5ad", [*range(24)] * 2)
+    assert run(source, "--design", "~ site + label", "--out", tmp_path / "out") == 0
+    stored = ad.read_h5ad(tmp_path / "out" / "result.h5ad").uns
+    assert stored["classify"]["params"]["split_by"] == stored["panel"]["params"]["split_by"] == "site"
+
+
+def test_shifted_intensities_are_not_refused_as_bad_counts(tmp_path, capsys):
+    values = np.random.default_rng(0).normal(25, 1, (12, 200)) + np.repeat([0, 2], 6)[:, None]
+    values[0, 0] = np.nan
+    labelled(values, (6, 6)).write_h5ad(tmp_path / "in.h5ad")
+    assert run(tmp_path / "in.h5ad", "--out", tmp_path / "out") == 1
+    message = capsys.readouterr().err
+    assert "level the samples" in message
+    assert message.endswith("As options of this command: --batch-key, --scale log2\n")
+
+
+@pytest.mark.parametrize(
+    ("message", "command", "options"),
+    [
+        ("Pass align='cohort', or check_scale=False.", "predict", ["--align cohort", "--no-check-scale"]),
+        ("Pass design='~ age', independent=True or mask_var=.", "run", ["--design '~ age'", "--independent"]),
+        ("Pass align='cohort'.", "run", []),
+    ],
+)
+def test_parameters_are_spelled_as_options(message, command, options):
+    assert as_options(message, command) == options

@@ -8,13 +8,18 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from .. import settings
-from ._arguments import build_parser
+from ._arguments import as_options, build_parser
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command and return its exit status."""
     options = build_parser().parse_args(arguments)
     settings.progress &= not options.quiet and sys.stdout.isatty() and sys.stderr.isatty()
+
+    def tell(kind: str, message: object) -> None:
+        spelled = ", ".join(as_options(str(message), options.command))
+        print(f"{kind}: {message}" + f"\nAs options of this command: {spelled}" * bool(spelled), file=sys.stderr)
+
     try:
         # After parsing, so that --help is instant.
         from ._predict import predict
@@ -22,10 +27,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
         with _stopping_cleanly(), warnings.catch_warnings():
             warnings.simplefilter("default", UserWarning)
-            warnings.showwarning = lambda message, *_, **__: print(f"Note: {message}", file=sys.stderr)
+            warnings.showwarning = lambda message, *_, **__: tell("Note", message)
             {"run": run, "predict": predict}[options.command](options)
     except (ValueError, KeyError, TypeError, OSError) as error:
-        print(f"rsnr-scverse: error: {error.args[0] if isinstance(error, KeyError) else error}", file=sys.stderr)
+        tell("rsnr-scverse: error", error.args[0] if isinstance(error, KeyError) else error)
         return 1
     except KeyboardInterrupt as interruption:
         print("rsnr-scverse: interrupted.", file=sys.stderr)

@@ -1,5 +1,7 @@
 """The command's arguments. Each has the name and meaning of a function's parameter."""
 
+import re
+import shlex
 from argparse import SUPPRESS, ArgumentParser
 from importlib.metadata import version
 from pathlib import Path
@@ -18,6 +20,18 @@ def build_parser() -> ArgumentParser:
         add_arguments(command)
         _add_shared(command)
     return parser
+
+
+def as_options(message: str, command: str) -> list[str]:
+    """Return the command's own spelling of the parameters that a message names, such as `align='cohort'`."""
+    parser = ArgumentParser()
+    {"run": _add_run, "predict": _add_predict}[command](parser)
+    _add_shared(parser)
+    known, options = re.findall(r"--[\w-]+", parser.format_usage()), []
+    for name, text, flag in re.findall(r"\b([a-z_]+)=(?:'([^']*)'|(False)|)", message):
+        if (option := f"--{'no-' * bool(flag)}{name.replace('_', '-')}") in known:
+            options.append(f"{option} {shlex.quote(text)}" if text else option)
+    return list(dict.fromkeys(options))
 
 
 def _add_run(run: ArgumentParser) -> None:
@@ -43,7 +57,7 @@ def _add_run(run: ArgumentParser) -> None:
     add("--within", metavar="COLUMN", help="cell types of a pseudobulk, each to be tested on its own")
     add("--independent", action="store_true", help="count every cell as a replicate")
     add("--omnibus", action="store_true", help="test whether any of the classes differ")
-    add("--no-greedy", dest="greedy", action="store_false", help="rank RSNR and POS by score alone")
+    add("--no-greedy", dest="greedy", action="store_false", help="do not put the greedy subset first in RSNR and POS")
     add("--n-perms", type=int, metavar="N", help="permutations; default: up to 1000")
     add("--split-by", metavar="COLUMN", help="samples that stay together in splits; default: the pairs")
     add("--classifiers", nargs="+", metavar="NAME", help="default: svm knn rf lda nb")

@@ -8,6 +8,7 @@ from typing import Any
 from anndata import AnnData
 
 from .. import datasets, io, pp
+from .._inputs.depth import DepthError
 from .._inputs.expression import RawCountsError
 from .._results.normalization import counts_layer_of
 
@@ -52,10 +53,16 @@ def normalizing_counts(tool: Callable[[], object], adata: AnnData, options: Name
     """Run a tool. If it refuses raw counts, normalise them into `X`, which this and later tools then read."""
     try:
         tool()
-    except RawCountsError:
-        pp.normalize_counts(adata, layer=vars(options).pop("layer", None))
+    except RawCountsError as refusal:
+        # A shift between the classes is also found in values that are no counts.
+        only_shifted = isinstance(refusal, DepthError)
+        try:
+            pp.normalize_counts(adata, layer=vars(options).pop("layer", None))
+        except ValueError as error:
+            raise (refusal if only_shifted else error) from None
+        found = "The classes differ in depth, so the values are taken for" if only_shifted else "These are"
         print(
-            "These are raw counts: normalised by median-of-ratios size factors and logged; "
+            f"{found} raw counts: normalised by median-of-ratios size factors and logged; "
             f"the layer {counts_layer_of(adata)!r} keeps them."
         )
         tool()

@@ -7,13 +7,15 @@ import matplotlib
 from anndata import AnnData
 
 from .. import get, tl
-from .._checks import read_column
+from .._checks import listed, read_column
 from .._genes.gene_sets import local_sets
 from .._methods import METHODS
 from .._models.splits import LEAST_IN_TRAINING
 from .._report.ranking import comparison_names
+from .._report.wording import counted
 from .._results.ranking import RANKING
 from ._input import check_classes, given, input_paths, normalizing_counts, read_input
+from ._other_terms import OtherTerms
 from ._output import RUN_FILES, check_folder, write_results
 
 _SHARED = ("layer", "scale", "greedy", "rng", "n_jobs")
@@ -65,7 +67,8 @@ def _print_ranking(adata: AnnData, symbols: str | None) -> None:
         raise ValueError("No gene could be tested, so nothing is written. Check the values, and --layer.")
     columns = ["rank", "names", *([symbols] if symbols else []), "scores", "logfoldchanges", "pvals", "pvals_adj"]
     for name, rows in table.groupby(comparison_names(table), sort=False):
-        found = f": {(rows['pvals_adj'] < _FDR).sum():,} genes at FDR {_FDR}" if rows["pvals"].notna().any() else ""
+        n_found = int((rows["pvals_adj"] < _FDR).sum())
+        found = f": {counted(n_found, 'gene')} at FDR {_FDR}" if rows["pvals"].notna().any() else ""
         print(f"\n{name}, by {METHODS[rows['method'].iloc[0]].title}{found}")
         top = rows[columns].dropna(axis=1, how="all").head(_TOP_ROWS)
         print(top.to_string(index=False, float_format="{:.3g}".format, na_rep="-"))
@@ -89,7 +92,7 @@ def _enrich(adata: AnnData, options: Namespace) -> None:
 
 
 def _can_classify(adata: AnnData, options: Namespace) -> bool:
-    """Tell whether classes were compared, and are large enough."""
+    """Tell whether classes were compared, are large enough, and can be told from the batches."""
     if getattr(options, "n_splits", None) == 0:
         return False
     if not RANKING.read(adata, RANKING.default_key)["params"]["labelled"]:
@@ -105,6 +108,14 @@ def _can_classify(adata: AnnData, options: Namespace) -> bool:
             f"and each needs {LEAST_IN_TRAINING + 1}."
         )
         return False
+    if confounders := [name for name in OtherTerms(adata).confounders() if name != getattr(options, "split_by", None)]:
+        print(
+            f"\nThe classes are unevenly spread over {listed(confounders)}. The ranking allows for that, but a "
+            "classifier would learn it in place of the classes, so there is no cross-validation and no panel. With "
+            "three or more batches, name their column as --split-by to test on batches that were left out. To "
+            "accept genes that may only reflect it, run again without that term."
+        )
+        return False
     return True
 
 
@@ -114,7 +125,7 @@ def _class_sizes(adata: AnnData) -> dict[str, int]:
 
 
 def _classifying(adata: AnnData, options: Namespace) -> dict[str, Any]:
-    split_by = getattr(options, "split_by", getattr(options, "paired_by", None))
+    split_by = getattr(options, "split_by", getattr(options, "paired_by", None) or OtherTerms(adata).pairs())
     return {"groups": list(_class_sizes(adata)), "split_by": split_by, **given(options, *_SHARED)}
 
 
