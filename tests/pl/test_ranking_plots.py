@@ -67,10 +67,16 @@ def test_gene_shows_median_core_interval_and_outliers(two):
     # Of ten values, the quartiles are the second and the eighth.
     low, high = 2.5 * values[1] - 1.5 * values[7], 2.5 * values[7] - 1.5 * values[1]
     edges = band.get_paths()[0].vertices[:, 0]
-    assert (edges.min(), edges.max()) == pytest.approx((low, high))
+    assert (edges.min(), edges.max()) == pytest.approx((max(low, two.X[:, 0].min()), high))
     assert sorted(inside.get_offsets()[:, 0]) == list(values[(values >= low) & (values <= high)])
     assert 20 in outside.get_offsets()[:, 0]
     assert median.get_segments()[0][0, 0] == np.median(values)
+
+
+def test_the_interval_of_skewed_intensities_stays_above_zero():
+    adata = ad.AnnData(np.random.default_rng(0).lognormal(5, 1, (40, 1)), obs={"label": ["a", "b"] * 20})
+    ax = rs.pl.gene(adata, "0", groupby="label")
+    assert ax.collections[0].get_paths()[0].vertices[:, 0].min() == adata.X.min()
 
 
 def test_symbol_gives_its_best_probe(two):
@@ -172,6 +178,17 @@ def test_enrichment(two):
     assert widths(rs.pl.enrichment(two, kind="significance", n_terms=50)) == list(-np.log10(table["pvals"]))
     raised = table.query("direction == 'up'")["overlap"]
     assert widths(rs.pl.enrichment(two, kind="counts", direction="up")) == sorted(raised, reverse=True)
+
+
+@pytest.mark.parametrize(
+    ("second", "shown"), [("HALLMARK_B", ["A", "B"]), ("KEGG_B", ["HALLMARK_A", "KEGG_B"])], ids=["shared", "mixed"]
+)
+def test_enrichment_writes_a_shared_prefix_once(two, second, shown):
+    ax = rs.pl.enrichment(
+        rs.tl.enrich(two, {"HALLMARK_A": ["p0", "p1"], second: ["p0", "p2"]}, genes=["p0"], copy=True)
+    )
+    assert sorted(row_names(ax)) == shown
+    assert ("HALLMARK_" in ax.get_title()) == (second == "HALLMARK_B")
 
 
 def test_enrichment_names_ids_by_their_description_under_each_collection(two, tmp_path):

@@ -77,7 +77,11 @@ def enrichment(
     table = table.query("overlap > 0").copy()
     if table.empty:
         raise ValueError("No gene set holds a selected gene. Run tl.enrich with more genes or other sets.")
-    parts = pd.DataFrame({"group": contrast_names(table), "source": table["source"].replace(SOURCE_NAMES)})
+    prefixes = table.groupby("source")["term"].transform(_shared_prefix)
+    table["term"] = [term.removeprefix(prefix) for term, prefix in zip(table["term"], prefixes, strict=True)]
+    sources = table["source"].replace(SOURCE_NAMES).where(prefixes == "", prefixes + "…")
+    sources = sources if sources.nunique() == table["source"].nunique() else table["source"] + ", " + sources
+    parts = pd.DataFrame({"group": contrast_names(table), "source": sources})
     varies = parts.nunique() > 1
     table["block"] = _joined(parts.loc[:, varies])
     table["order"] = (
@@ -98,6 +102,12 @@ def enrichment(
             _draw_significance(ax, table, rows, pval_cutoff)
         rows.write_names(ax, most=52)
     return ax
+
+
+def _shared_prefix(terms: pd.Series) -> str:
+    """Find the word that begins all names of a collection, such as HALLMARK_. It is then written once, above them."""
+    words = terms.str.extract(r"^([A-Z]{2,}_)\D", expand=False).fillna("")
+    return words.iloc[0] if words.nunique() == 1 and terms.nunique() > 1 else ""
 
 
 def _joined(parts: pd.DataFrame) -> pd.Series:

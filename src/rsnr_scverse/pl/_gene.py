@@ -41,6 +41,7 @@ def gene(
     Where many values of a class are equal, as the zeros of single cells are, its quartiles say nothing about the
     other values. It then gets no interval and no outliers, and the share of cells that express the gene is given.
     A class of fewer than 8 samples gets no interval either. Counts are shown as log2, as in the ranking's table.
+    An interval is drawn only as far as the gene's values reach.
 
     Parameters
     ----------
@@ -90,12 +91,13 @@ def gene(
     pairs = None if paired_by is None else read_column(adata.obs, paired_by, "obs").iloc[shown.labels.rows]
     jitter = np.random.default_rng(0).uniform(-0.8, 0.8, len(values)) * HALF_BAND
     size = float(np.clip(4000 / len(values), 3, 16))
+    span = (np.nanmin(values), np.nanmax(values))
     with canvas(ax, 4.2, max(rows.inches, min(0.4 + 0.55 * len(rows.names), 6)), title) as ax:
         has_interval = []
         for place, (level, code) in enumerate(zip(rows.positions, classes, strict=True)):
             own = (places == place) & ~np.isnan(values)
             if own.any():
-                has_interval.append(_draw_class(ax, values[own], level, jitter[own], shown.colors[code], size))
+                has_interval.append(_draw_class(ax, values[own], span, level, jitter[own], shown.colors[code], size))
         ax.set(xlabel="log2(1 + normalised count)" if are_counts else "Expression", ylabel=shown.grouped_by)
         handles: list[Artist] = [Line2D([], [], color=DARK, marker="|", markersize=10, mew=2, ls="", label="median")]
         if any(has_interval):
@@ -136,15 +138,17 @@ def _join_pairs(ax: Axes, pairs: pd.Series, blocks: np.ndarray, values: np.ndarr
     ax.add_collection(LineCollection(paths, color=GREY, linewidth=0.6, alpha=0.7, zorder=0.5), autolim=False)
 
 
-def _draw_class(ax: Axes, values: np.ndarray, level: float, jitter: np.ndarray, color: str, size: float) -> bool:
-    """Draw one row, and tell whether it has a core interval."""
+def _draw_class(
+    ax: Axes, values: np.ndarray, span: tuple[float, float], level: float, jitter: np.ndarray, color: str, size: float
+) -> bool:
+    """Draw one row, and tell whether it has a core interval. That is cut to the `span` of the gene's values."""
     low, high = core_interval(np.sort(values))
     n_lowest = (values == values.min()).sum()
     has_interval = len(values) >= FEWEST_FOR_QUARTILES and low < high and n_lowest < len(values) / 4
     inside, heights = ((values >= low) & (values <= high)) | (not has_interval), level + jitter
     band = (level - HALF_BAND, level + HALF_BAND)
     if has_interval:
-        ax.fill_betweenx(band, low, high, color=color, alpha=0.2, linewidth=0)
+        ax.fill_betweenx(band, *np.clip([low, high], *span), color=color, alpha=0.2, linewidth=0)
     style: dict[str, Any] = {"color": color, "rasterized": len(values) > 1000}
     ax.scatter(values[inside], heights[inside], s=size, linewidths=0, **style)
     ax.scatter(values[~inside], heights[~inside], s=1.6 * size, marker="x", linewidths=size**0.5 / 3, **style)
