@@ -3,6 +3,7 @@
 import pandas as pd
 from anndata import AnnData
 
+from .._engines.linear.setup import MANY_ZEROS
 from .._methods import METHODS
 from .._results.entries import Entry
 from .._results.pseudobulk import PSEUDOBULK
@@ -108,12 +109,12 @@ def _model(stored: StoredRanking, table: pd.DataFrame) -> list[str]:
     if params["robust"]:
         sentences.append(
             "Values far from the fit were set aside as outliers, unless they lay at or between the levels of the "
-            "classes or formed a subgroup of one class. Each class was weighted by its typical variance over genes."
+            "classes or formed a subgroup of one class. A class that varies more in most genes was given less weight."
             if params["labelled"]
             else "Values far from the fit were set aside as outliers."
         )
-        if not params["counts"] and (table[["pct_nz_group", "pct_nz_reference"]] < 0.5).any(axis=None):
-            sentences.append("Genes with many zeros were exempt from this.")
+        if not params["counts"] and (table[["pct_nz_group", "pct_nz_reference"]] < 1).any(axis=None):
+            sentences.append(f"Genes with mostly zeros, or over {MANY_ZEROS} of them, were fitted without these rules.")
     if stored.directed:
         sentences.append(
             f"Effects and their 95% intervals come from this fit{' without the outliers' * bool(params['robust'])}, "
@@ -149,13 +150,15 @@ def _pvalues(stored: StoredRanking, table: pd.DataFrame) -> list[str]:
     n_perms = contrasts.loc[contrasts["method"] == stored.methods[0], "n_perms"]
     drawn, distribution = n_perms[n_perms > 0], "t distribution" if stored.directed else "F distribution"
     formula = f"the {distribution} of the moderated statistic" if is_linear else "the test's own formula"
+    if stored.methods[0] == "robust_sam":
+        formula = f"the distribution of d under the variance prior, a mixture of {distribution}s"
     if drawn.empty:
         sentences = [f"P-values come from {formula}."]
     else:
         number = " to ".join(dict.fromkeys(f"{n:,}" for n in (drawn.min(), drawn.max())))
         source = (
             f"{number} permutations of each gene's residuals (Freedman and Lane 1983), once clear effects had been "
-            f"taken out. They were pooled over genes, and continued beyond their reach by the {distribution}"
+            f"taken out. They were pooled over genes, and continued beyond their reach by {formula}"
             if is_linear
             else f"{number} permutations, pooled over genes"
         )

@@ -16,7 +16,7 @@ REFERENCES = {
     "Nadeau and Bengio 2003": "Nadeau C, Bengio Y (2003). Inference for the generalization error. "
     "Machine Learning 52:239–281.",
     "Shahjaman et al. 2017": "Shahjaman M, et al. (2017). Robust feature selection approach for patient "
-    "classification using gene expression data. Bioinformation 13:327–332.",
+    "classification using gene expression data. Bioinformation.",
     "Smyth 2004": "Smyth GK (2004). Linear models and empirical Bayes methods for assessing differential expression "
     "in microarray experiments. Statistical Applications in Genetics and Molecular Biology 3:3.",
     "Tusher et al. 2001": "Tusher VG, Tibshirani R, Chu G (2001). Significance analysis of microarrays applied to the "

@@ -13,11 +13,12 @@ def counted(number: int, noun: str, plural: str | None = None) -> str:
 
 
 def joined(items: Iterable[object], most: int | None = None) -> str:
-    """Give "a, b and c", or with `most` "a, b and 7 more"."""
+    """Give "a, b and c", or with `most` "a, b and 7 more". Semicolons part names that hold commas."""
     texts = [str(item) for item in items]
     if most is not None and len(texts) > most:
         texts = [*texts[:most], f"{len(texts) - most:,} more"]
-    return " and ".join(filter(None, [", ".join(texts[:-1]), *texts[-1:]]))
+    comma = "; " if any(", " in text for text in texts) else ", "
+    return " and ".join(filter(None, [comma.join(texts[:-1]), *texts[-1:]]))
 
 
 def software(params: Entry) -> str:
