@@ -78,7 +78,7 @@ def test_methods_follow_the_parameters(report, no_figures, options, said, unsaid
 def test_each_citation_has_its_reference_and_no_other_is_listed(report, no_figures, kind):
     text, references = report(result_of(kind))["Methods"].split(" References ")
     cited = set(re.findall(r"([A-Z][a-z]+)(?: et al\.| and [A-Z][a-z]+)? (\d{4})", text))
-    assert cited == set(re.findall(r"(?:^|\. )([A-Z][a-z]+) [^()]*\((\d{4})\)", references))
+    assert cited == set(re.findall(r"(?:^|\. )([A-Z][a-z]+) [A-Z]+\b[^().]*(?:al\. )?\((\d{4})\)", references))
     assert (("Law", "2014") in cited, "F distribution" in text) == (kind == "counts", kind == "omnibus")
 
 
