@@ -100,7 +100,7 @@ def main():
     parser.add_argument("--only", nargs="+", default=[""], help="run the scenarios whose names hold one of these")
     parser.add_argument("--methods", nargs="+", default=METHODS)
     parser.add_argument("--repeats", type=int, default=20)
-    parser.add_argument("--n-perms", type=int, default=30)
+    parser.add_argument("--n-perms", type=int, default=50)
     parser.add_argument("--data", type=Path)
     parser.add_argument("--draw", nargs=2, type=Path)
     options = parser.parse_args()

@@ -102,3 +102,48 @@ def test_shallow_samples_cost_next_to_no_discoveries():
         rs.tl.rank_genes_robust(adata, "label", methods="robust_sam", n_perms=30)
         found.append((adata.var["robust_sam_padj"][:200] < 0.05).sum())
     assert found[1] > 0.9 * found[0] > 120
+
+
+@pytest.mark.parametrize(("name", "term"), [("lib.size", "lib.size"), ("a.b", "np.log(`a.b`)"), ("center", "center")])
+def test_a_column_may_have_any_name(name, term):
+    adata = study()
+    adata.obs[name] = np.exp(adata.obs["age"]) if "log" in term else adata.obs["age"]
+    plain, named = (
+        rs.tl.rank_genes_robust(adata, "label", design=f"~ label + {each}", methods="robust_t", n_perms=0, copy=True)
+        for each in ("age", term)
+    )
+    pd.testing.assert_frame_equal(plain.var, named.var)
+
+
+def test_a_quantity_held_as_text_is_noticed():
+    adata = study()
+    adata.obs["years"] = (np.arange(24) % 17 + 30).astype(str)
+    with pytest.warns(UserWarning, match="'years' as labels"):
+        rs.tl.rank_genes_robust(adata, "label", design="~ label + years", methods="robust_t", n_perms=0)
+
+
+def test_counts_that_were_normalised_apart_do_not_pass_for_counts_of_one_depth():
+    rng, means = np.random.default_rng(0), np.geomspace(50, 5000, 300)
+    parts = {name: ad.AnnData(rng.poisson(means * depth, (6, 300))) for name, depth in (("a", 1), ("b", 0.5))}
+    for part in parts.values():
+        rs.pp.normalize_counts(part)
+    with pytest.raises(ValueError, match="would pass for expression"):
+        rs.tl.rank_genes_robust(ad.concat(parts, label="label", index_unique="-", uns_merge="first"), "label")
+
+
+def test_a_subset_of_genes_keeps_its_effects_within_types():
+    rng = np.random.default_rng(0)
+    means = np.tile(np.geomspace(50, 5000, 300), (16, 1))
+    means[8:, :40] *= 4
+    adata = labelled(rng.poisson(means), (8, 8), type=["x", "y"] * 8)
+    rs.pp.normalize_counts(adata)
+    adata = adata[:, :40].copy()
+    rs.tl.rank_genes_robust(adata, "label", within="type", methods="robust_t")
+    assert rs.get.ranking(adata)["effect"].median() == pytest.approx(2, abs=0.1)
+
+
+def test_a_gene_that_one_batch_never_measured_is_not_a_hit():
+    adata = labelled(np.random.default_rng(0).normal(8, 1, (40, 200)), (5, 35), cohort=["x"] * 10 + ["y"] * 30)
+    adata.X[:10, 0] = np.nan
+    rs.tl.rank_genes_robust(adata, "label", batch_key="cohort", methods="robust_t", n_perms=0, scale="log2")
+    assert rs.get.ranking(adata).set_index("names")["status"]["g0"] == "too few values"

@@ -108,3 +108,17 @@ def test_a_small_class_that_happens_to_be_all_zeros_does_not_look_certain():
     var = ranked(values, (10, 400), methods="robust_t", n_perms=0).var[~values[:10].any(axis=0)]
     assert len(var) > 50
     assert var["robust_t_pval"].min() > 0.2
+
+
+def test_two_samples_that_are_alike_by_chance_give_no_discoveries():
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(40, 2000))
+    values[1] = 0.9 * values[0] + 0.19**0.5 * values[1]
+    var = ranked(values * 0.7 ** (np.arange(40) < 2)[:, None], (2, 38), methods="robust_t").var
+    assert (var["robust_t_padj"] < 0.05).sum() == 0
+
+
+def test_the_prior_of_two_pairs_does_not_look_certain():
+    adata = labelled(np.random.default_rng(0).normal(8, 1, (4, 1000)), (2, 2), pair=[0, 1, 0, 1])
+    rs.tl.rank_genes_robust(adata, "label", paired_by="pair", methods="robust_t", scale="log2")
+    assert adata.uns["rank_genes_robust"]["contrasts"]["prior_df"].item() < 10

@@ -5,9 +5,13 @@ import numpy as np
 _LEAST_SHARE = 0.75
 
 
-def found_in_one_class(present: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """Give 1 or −1 to genes with values in most of the second or first class and in none of the other, else 0."""
-    alone = (present >= np.maximum(_LEAST_SHARE * sizes, 2)) & (present[:, ::-1] == 0)
+def found_in_one_class(present: np.ndarray, possible: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """Give 1 or −1 to genes with values in most of the second or first class and in none of the other, else 0.
+
+    A gene that a whole batch lacks was not measured there, so most of the other class must have been `possible`.
+    """
+    most = np.maximum(_LEAST_SHARE * sizes, 2)
+    alone = (present >= most) & ((present == 0) & (possible >= most))[:, ::-1]
     return alone[:, 1].astype(int) - alone[:, 0]
 
 

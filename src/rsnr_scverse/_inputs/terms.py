@@ -29,6 +29,8 @@ class Formula:
 
     def __init__(self, obs: pd.DataFrame, groupby: str, design: str | None, factors: list[str]) -> None:
         self.groupby, self._factors = groupby, factors
+        for name in factors:
+            read_column(obs, name, "obs")
         self._others: list[Any] = []
         self._tested: Any = None
         if design is not None:
@@ -117,8 +119,10 @@ class Formula:
         return Terms(tested, factors, covariates)
 
     def warn_of_numbered_batches(self, obs: pd.DataFrame) -> None:
-        """Notice batches or patients that are numbered 1, 2, 3, which a formula takes for a quantity."""
+        """Notice batches or patients that are numbered 1, 2, 3, and quantities that are held as text."""
         for name in (str(term) for term in self._others):
+            if name in obs and not _is_numeric(obs[name]) and _is_text_of_quantity(obs[name]):
+                warn(f"The design takes {name!r} as labels, for it is text. If it is a quantity, use pd.to_numeric.")
             if name in obs and _is_numeric(obs[name]):
                 numbers = np.unique(obs[name].dropna())
                 if len(numbers) > 2 and numbers[0] in (0, 1) and (np.diff(numbers) == 1).all():
@@ -132,6 +136,11 @@ def has_many_numbers(column: pd.Series) -> bool:
     counts = column.value_counts()
     fractions, mostly_single = (counts.index.to_numpy(float) % 1).any(), (counts == 1).mean()
     return bool((fractions or mostly_single > 0.2) and len(counts) > min(_MOST_NUMBERS_AS_LABELS, counts.sum() * 0.6))
+
+
+def _is_text_of_quantity(column: pd.Series) -> bool:
+    numbers = pd.to_numeric(column.dropna().astype(str), errors="coerce")
+    return bool(numbers.notna().all()) and has_many_numbers(numbers)
 
 
 def _is_numeric(column: pd.Series) -> bool:
@@ -152,11 +161,13 @@ def _terms_of(text: str) -> list[Any]:
 
 
 def _variables(terms: list[Any]) -> list[str]:
-    if not terms:
-        return []
-    import formulaic
-
-    return sorted(map(str, formulaic.Formula(terms).required_variables))
+    """Name the columns that terms read. formulaic's own list cuts `lib.size` at its dot, and lacks `center`."""
+    names: set[str] = set()
+    for factor in (factor for term in terms for factor in term.factors):
+        quoted = re.findall("`(.*?)`", factor.expr)
+        plain = {str(each) for each in factor.required_variables if each.Role.VALUE in each.roles}
+        names |= {*quoted, *(plain - {name.split(".")[0] for name in quoted})}
+    return sorted(name for name in names if not name.startswith(("contr.", "np.")))
 
 
 @contextmanager
@@ -168,5 +179,5 @@ def _formula_errors(text: str) -> Iterator[None]:
     except (FormulaicError, SyntaxError, AttributeError) as error:
         raise ValueError(
             f"The design {text!r} cannot be read: {str(error).splitlines()[0]} Write it as '~ label + age', with "
-            "`backticks` around a name that has spaces or signs."
+            "C(batch) for numbered batches and `backticks` around a name that has spaces or signs."
         ) from error

@@ -17,7 +17,11 @@ EFFECTS = ("effect", "se", "ci_low", "ci_high", "mean_group", "mean_reference", 
 def find_status(model: Model, observed: BlockFit, *, two_classes: bool) -> np.ndarray:
     """Say of each gene whether it is tested, or why not."""
     fit = observed.fit
-    side = found_in_one_class(fit.present, np.bincount(model.classes)) if two_classes else np.zeros(len(fit.df))
+    side = (
+        found_in_one_class(fit.present, fit.possible, np.bincount(model.classes))
+        if two_classes
+        else np.zeros(len(fit.df))
+    )
     conditions = [~observed.enough_counts, side > 0, side < 0, ~fit.has_enough_values, ~fit.testable]
     return np.select(conditions, [TOO_FEW_COUNTS, ONLY_IN_GROUP, ONLY_IN_REFERENCE, TOO_FEW_VALUES, CONSTANT], TESTED)
 

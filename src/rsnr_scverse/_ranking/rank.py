@@ -114,7 +114,7 @@ def _score(source: GeneSource, analysis: Analysis, found: Observations, options:
     status = find_status(model, found.fits[index], two_classes=analysis.design is not None)
     tested = status == TESTED
     genes, fit = np.flatnonzero(tested), found.fits[index].fit.take(tested)
-    moderated = Moderated(fit, Prior.learn(fit, class_variances=options.robust), joint=model.n_tested > 1)
+    moderated = Moderated(fit, Prior.learn(fit, robust=options.robust), joint=model.n_tested > 1)
     summary = None if found.summary is None else found.summary.of_contrast(index).of_genes(tested)
     n_present = fit.present.sum(axis=1).astype(int)
     n_zeros = n_present - found.non_zero[index, tested].sum(axis=1)

@@ -111,7 +111,7 @@ def _orders(methods: Sequence[str], contrast: Contrast, fit: Fit | None) -> list
     )
     if fit is not None:
         fit = fit.take(genes) if len(others) else fit
-        moderated = Moderated(fit, Prior.learn(fit, class_variances=True), joint=False)
+        moderated = Moderated(fit, Prior.learn(fit, robust=True), joint=False)
     orders = []
     for method in (METHODS[name] for name in methods):
         measured = moderated if method.is_linear else contrast.summary

@@ -21,7 +21,7 @@ def write_normalized(
     target.X = logged
     target.obs["size_factor"] = size_factors
     target.uns["log1p"] = {"base": None}
-    NORMALIZATION.write(target, NORMALIZATION.default_key, params, {}, copy=False)
+    NORMALIZATION.write(target, NORMALIZATION.default_key, params, {"size_factors": size_factors}, copy=False)
     record_scale(target, "log1p")
     return target if copy else None
 
@@ -33,8 +33,18 @@ def counts_layer_of(adata: AnnData) -> str | None:
 
 
 def read_normalization(adata: AnnData) -> tuple[Any, np.ndarray] | None:
-    """Return the counts and the size factors, if both are still there."""
+    """Return the counts and the size factors, if both are still there.
+
+    The factors must come from one call: those of objects that were normalised apart and joined share no scale.
+    """
     layer = counts_layer_of(adata)
     if layer is None or layer not in adata.layers or "size_factor" not in adata.obs:
         return None
-    return adata.layers[layer], adata.obs["size_factor"].to_numpy(float)
+    size_factors = adata.obs["size_factor"].to_numpy(float)
+    together = np.isin(size_factors, adata.uns[NORMALIZATION.default_key].get("size_factors", [])).all()
+    return (adata.layers[layer], size_factors) if together else None
+
+
+def has_all_normalized_genes(adata: AnnData) -> bool:
+    """Tell whether no gene has been removed since. Chosen genes may all change together, and hide the depth."""
+    return adata.uns[NORMALIZATION.default_key]["params"]["n_genes"] == adata.n_vars

@@ -72,7 +72,7 @@ def normalize_counts(
         logged = logged.asformat(stored.format)
     else:
         logged = np.log1p(counts / size_factors[:, None])
-    params = {"counts_layer": layer or counts_layer, "ratios_of": basis}
+    params = {"counts_layer": layer or counts_layer, "ratios_of": basis, "n_genes": adata.n_vars}
     return write_normalized(adata, params, logged, size_factors, displaced_to, copy=copy)
 
 

@@ -16,7 +16,7 @@ from .._inputs.fold_change import log_fold_changes
 from .._inputs.size_factors import estimate_size_factors
 from .._ranking import Options, rank_genes
 from .._ranking.markers import reorder
-from .._results.normalization import read_normalization
+from .._results.normalization import has_all_normalized_genes, read_normalization
 from .._results.ranking_layout import Ranked
 
 
@@ -38,7 +38,7 @@ def rank_plan(
     if size_factors is None:
         batches = number_batches(adata.obs.iloc[own_rows], plan.other_columns)
         check_depth(replace(expression, source=source), labels.codes, labels.names, batches)
-    elif within is None:
+    elif within is None or not has_all_normalized_genes(adata):
         size_factors = size_factors[own_rows]
     else:
         source, size_factors = _normalize_again(adata, source, own_rows, size_factors[own_rows])

@@ -7,7 +7,7 @@ import numpy as np
 from ..._jit import inline_kernel, lean_kernel, unsigned, wide_kernel
 from .model import Model
 from .outliers import Rule, remove_outliers
-from .solve import Gene, Solution, load, make_scratch, make_solution, refit, solve
+from .solve import UNKNOWN, Gene, Solution, load, make_scratch, make_solution, refit, solve
 
 _BETA = 0.2
 _MOST_ROUNDS = 100
@@ -33,7 +33,9 @@ class Fit(NamedTuple):
     varies: np.ndarray
     """Whether anything was left after the other terms, before outliers were taken out."""
     present: np.ndarray
-    """Genes × classes, as are the next three: the number of values, outliers included."""
+    """Genes × classes, as are the next four: the number of values, outliers included."""
+    possible: np.ndarray
+    """The number of samples in the batches in which the gene has any value."""
     class_squares: np.ndarray
     class_df: np.ndarray
     class_share: np.ndarray
@@ -42,7 +44,7 @@ class Fit(NamedTuple):
     @staticmethod
     def empty(n_genes: int, n_classes: int) -> "Fit":
         """Make room."""
-        return Fit(*np.zeros((10, n_genes)), *np.zeros((4, n_genes, n_classes)))
+        return Fit(*np.zeros((10, n_genes)), *np.zeros((5, n_genes, n_classes)))
 
     @staticmethod
     def join(parts: "list[Fit]") -> "Fit":
@@ -195,6 +197,8 @@ def _record(
     n_values = 0.0
     for cell in range(len(model.cell_class)):
         own, size, weight = model.cell_class[cell], by_cell[0, cell], solution.weight[cell]
+        if solution.leverage[cell] < UNKNOWN:
+            fit.possible[row, own] += model.cell_start[cell + 1] - model.cell_start[cell]
         if size:
             fit.present[row, own] += size
             fit.class_squares[row, own] += by_cell[1, cell] * (squares > 0)

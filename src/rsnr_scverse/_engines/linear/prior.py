@@ -13,13 +13,18 @@ _MOST_DF = 1e6
 _FEWEST_GENES = 3
 
 
-def fit_variance_prior(fit: Fit) -> tuple[float, float]:
-    """Return the prior's variance and degrees of freedom, by matching the moments of the log variances."""
+def fit_variance_prior(fit: Fit, *, cautious: bool = True) -> tuple[float, float]:
+    """Return the prior's variance and degrees of freedom, by matching the moments of the log variances.
+
+    If `cautious`, the genes' variances are taken to differ at least by what could go unnoticed. With two pairs,
+    chance would otherwise often make the prior look certain.
+    """
     variance, df = fit.variance[fit.variance > 0], fit.df[fit.variance > 0]
     if len(variance) < _FEWEST_GENES:
         return 0.0, 0.0
     logs, noise = _unbiased_logs(np.maximum(variance, 1e-5 * np.median(variance)), df)
-    prior_df = _df_of_spread(logs.var(ddof=1) - noise)
+    unnoticed = cautious * np.square(logs - logs.mean()).std() / np.sqrt(len(logs))
+    prior_df = _df_of_spread(max(logs.var(ddof=1) - noise, unnoticed))
     return float(np.exp(logs.mean() + digamma(prior_df / 2) - np.log(prior_df / 2))), prior_df
 
 
@@ -32,6 +37,12 @@ def relative_class_variances(fit: Fit) -> np.ndarray:
     typical, uncertainty = logs.mean(axis=0), np.maximum(logs.var(axis=0), noise / 2) / len(logs)
     typical *= np.maximum(1 - uncertainty / np.maximum(typical**2, 1e-300), 0)
     return np.exp(typical - typical.mean())
+
+
+def widen_small_classes(variances: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """Give each smaller class at least the pooled variance. Two samples can be alike in all genes by chance."""
+    pooled = np.average(variances, weights=np.maximum(sizes - 1, 1))
+    return np.where(sizes < sizes.max(), np.maximum(variances, pooled), variances)
 
 
 def _class_logs(fit: Fit) -> tuple[np.ndarray, np.ndarray]:
@@ -72,14 +83,14 @@ class Prior(NamedTuple):
     """Infinite if the classes' variances are to be taken as equal."""
 
     @staticmethod
-    def learn(fit: Fit, *, class_variances: bool) -> "Prior":
+    def learn(fit: Fit, *, robust: bool) -> "Prior":
         """Learn from the genes that can be tested."""
         class_prior_df = np.inf
-        if class_variances and fit.class_df.shape[1] == 2:
+        if robust and fit.class_df.shape[1] == 2:
             logs, noise = _class_logs(fit)
             spread = (np.var(logs[:, 1] - logs[:, 0], ddof=1) - noise.sum()) / 2 if len(logs) >= _FEWEST_GENES else 1.0
             class_prior_df = _df_of_spread(spread)
-        return Prior(*fit_variance_prior(fit), class_prior_df)
+        return Prior(*fit_variance_prior(fit, cautious=robust), class_prior_df)
 
     def shrink(self, variance: np.ndarray, df: np.ndarray) -> np.ndarray:
         """Return the moderated variance."""

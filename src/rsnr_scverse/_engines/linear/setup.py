@@ -9,7 +9,7 @@ from .counts import Counts
 from .fit import Details, Fit, Values, fit_values
 from .model import Model
 from .outliers import Rule, deviates_for
-from .prior import fit_variance_prior, relative_class_variances
+from .prior import fit_variance_prior, relative_class_variances, widen_small_classes
 
 MANY_ZEROS = 100
 """With more zeros than this, or mostly zeros, a gene's other values are signal and not outliers."""
@@ -80,10 +80,9 @@ def learn_setup(model: Model, pilot: np.ndarray, size_factors: np.ndarray | None
         fit, details = setup.fit(data, outliers=True)
         fit = fit.take(fit.testable & data.judged)
         deviates = deviates_for(np.count_nonzero(details.outliers) / max(fit.present.sum(), 1))
-        variances = relative_class_variances(fit)
+        weights = setup.rule.class_weights
+        variances = weights * widen_small_classes(relative_class_variances(fit) / weights, np.bincount(model.classes))
         # The prior is that of the variances under the new weights.
         reweighted = fit._replace(variance=fit.class_squares @ (1 / variances) / fit.df)
-        setup = replace(
-            setup, rule=Rule(setup.rule.class_weights / variances, deviates, *fit_variance_prior(reweighted))
-        )
+        setup = replace(setup, rule=Rule(weights / variances, deviates, *fit_variance_prior(reweighted)))
     return setup

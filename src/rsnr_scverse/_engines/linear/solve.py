@@ -10,7 +10,7 @@ from .model import Model
 _DEPENDENT = 1e-14
 """A column that keeps less than this share of its squared length lies in the span of the earlier ones."""
 _ROUNDING = 1e-24
-_UNKNOWN = 1e300
+UNKNOWN = 1e300
 """The leverage in a batch without values. It is finite, so that a weight of 0 cancels it."""
 _ORIGINS = 8
 """Of this many values the smallest is no outlier, which as the origin would round the others away."""
@@ -100,7 +100,7 @@ def _orthogonalise(model: Model, solution: Solution, n_columns: int) -> int:
         first, stop, size = model.batch_start[batch], model.batch_start[batch + 1], 0.0
         for cell in range(first, stop):
             size += weight[cell]
-        leverage[first:stop] = 1 / size if size > 0 else _UNKNOWN
+        leverage[first:stop] = 1 / size if size > 0 else UNKNOWN
         rank += size > 0
     for column in range(n_columns):
         own = basis[column]
