@@ -44,6 +44,10 @@ def enrichment(
     genes were not split). `group` and `reference` are empty where the genes did not come from a ranking.
     A group's rows go by rising p-value; those of a class set against the rest begin with the raised sets.
 
+    See Also
+    --------
+    rsnr_scverse.pl.enrichment : Draws this table.
+
     Examples
     --------
     >>> import rsnr_scverse as rs

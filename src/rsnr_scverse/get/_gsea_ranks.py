@@ -49,6 +49,10 @@ def gsea_ranks(
     -------
     A series indexed by gene, in falling order, or the frame.
 
+    See Also
+    --------
+    rsnr_scverse.tl.enrich : Tests gene sets among the significant genes.
+
     Examples
     --------
     >>> import rsnr_scverse as rs

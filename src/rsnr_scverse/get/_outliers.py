@@ -44,6 +44,11 @@ def outliers(
     `share` of the genes; `like_other_class`, the share of the best genes in which the sample lies nearer to the other
     class; and `suspect`, which gives the reason to check a sample or is empty. The worst come first.
 
+    See Also
+    --------
+    rsnr_scverse.pl.samples : Shows the suspect samples among the others.
+    rsnr_scverse.pl.outliers : Draws these counts.
+
     Examples
     --------
     >>> import rsnr_scverse as rs

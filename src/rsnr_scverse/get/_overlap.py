@@ -46,6 +46,10 @@ def overlap(
     A row per group and selected gene, by best rank: `names`, `group`, `reference`, a boolean column per
     method, `n_methods`, and `only` (the method, where a single one selects the gene).
 
+    See Also
+    --------
+    rsnr_scverse.pl.overlap : Draws how many genes the methods share.
+
     Examples
     --------
     >>> import rsnr_scverse as rs

@@ -30,6 +30,11 @@ def overview(
     numbers of genes `n_tested`, `n_significant`, `n_up` and `n_down`. A joint test has neither up nor down.
     A ranking by cell type adds `within` and `note`. A type that was not tested has no numbers, and its note says why.
 
+    See Also
+    --------
+    rsnr_scverse.pl.overview : Draws these counts.
+    rsnr_scverse.get.ranking : Lists the genes themselves.
+
     Examples
     --------
     >>> import rsnr_scverse as rs

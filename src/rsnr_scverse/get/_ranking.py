@@ -73,6 +73,11 @@ def ranking(
         `"tested"`; `"only in group"` or `"only in reference"` where the other side has no value; or why the gene
         was not tested: `"constant"`, `"too few values"` or `"too few counts"`. Those come last, with NaN.
 
+    See Also
+    --------
+    rsnr_scverse.pl.volcano : Draws each gene's evidence against its change.
+    rsnr_scverse.io.write_table : Saves the table for a spreadsheet.
+
     Examples
     --------
     >>> import rsnr_scverse as rs

@@ -42,6 +42,15 @@ def sam(
     -------
     `names`, `group`, `reference`, `method`, `observed`, `expected` and `pvals_adj`, by rising score in each group.
 
+    See Also
+    --------
+    rsnr_scverse.pl.sam : Draws the observed scores against the expected ones.
+
+    References
+    ----------
+    Tusher, Tibshirani and Chu (2001), Significance analysis of microarrays applied to the ionizing radiation response,
+    PNAS 98:5116–5121.
+
     Examples
     --------
     >>> import rsnr_scverse as rs

@@ -64,6 +64,10 @@ def enrichment(
     -------
     The Axes.
 
+    See Also
+    --------
+    rsnr_scverse.get.enrichment : Gives all sets, with their genes.
+
     Examples
     --------
     >>> import rsnr_scverse as rs

@@ -67,6 +67,10 @@ def gene(
     -------
     The Axes.
 
+    See Also
+    --------
+    rsnr_scverse.pl.heatmap : Shows many genes at once.
+
     Examples
     --------
     >>> import rsnr_scverse as rs

@@ -75,6 +75,10 @@ def heatmap(
     -------
     The Axes.
 
+    See Also
+    --------
+    rsnr_scverse.pl.gene : Shows one gene in its own units.
+
     Examples
     --------
     >>> import rsnr_scverse as rs

@@ -62,6 +62,10 @@ def ma(
     -------
     The Axes.
 
+    See Also
+    --------
+    rsnr_scverse.pl.volcano : Sets the change against the evidence for it.
+
     Examples
     --------
     >>> import rsnr_scverse as rs

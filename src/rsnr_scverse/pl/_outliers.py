@@ -47,6 +47,11 @@ def outliers(
     -------
     The Axes.
 
+    See Also
+    --------
+    rsnr_scverse.get.outliers : Gives the numbers, and each outlying value.
+    rsnr_scverse.pl.samples : Shows the suspect samples among the others.
+
     Examples
     --------
     >>> import rsnr_scverse as rs

@@ -56,6 +56,10 @@ def overlap(
     -------
     The Axes.
 
+    See Also
+    --------
+    rsnr_scverse.get.overlap : Lists the genes.
+
     Examples
     --------
     >>> import rsnr_scverse as rs

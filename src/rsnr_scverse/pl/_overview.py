@@ -42,6 +42,10 @@ def overview(
     -------
     The Axes.
 
+    See Also
+    --------
+    rsnr_scverse.get.overview : Gives the numbers, and why a type was not tested.
+
     Examples
     --------
     >>> import rsnr_scverse as rs

@@ -55,6 +55,10 @@ def ranking(
     -------
     The Axes.
 
+    See Also
+    --------
+    rsnr_scverse.get.ranking : Gives all genes as a table.
+
     Examples
     --------
     >>> import rsnr_scverse as rs

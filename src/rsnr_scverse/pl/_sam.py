@@ -55,6 +55,15 @@ def sam(
     -------
     The Axes.
 
+    See Also
+    --------
+    rsnr_scverse.get.sam : Gives the numbers.
+
+    References
+    ----------
+    Tusher, Tibshirani and Chu (2001), Significance analysis of microarrays applied to the ionizing radiation response,
+    PNAS 98:5116–5121.
+
     Examples
     --------
     >>> import rsnr_scverse as rs

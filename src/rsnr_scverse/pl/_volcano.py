@@ -57,6 +57,11 @@ def volcano(
     -------
     The Axes.
 
+    See Also
+    --------
+    rsnr_scverse.pl.ma : Sets the change against the level of expression.
+    rsnr_scverse.get.ranking : Gives the numbers.
+
     Examples
     --------
     >>> import rsnr_scverse as rs

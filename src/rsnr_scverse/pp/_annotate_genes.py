@@ -76,6 +76,15 @@ def annotate_genes(
     ConnectionError
         If the service gives no usable answer.
 
+    See Also
+    --------
+    rsnr_scverse.io.read : Takes a platform's own annotation as `var`, without the network.
+    rsnr_scverse.pp.collapse_probes : Gives each gene one column.
+
+    References
+    ----------
+    Xin et al. (2016), on MyGene.info, Genome Biology 17:91.
+
     Examples
     --------
     >>> import rsnr_scverse as rs

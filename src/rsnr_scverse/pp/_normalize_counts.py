@@ -50,6 +50,15 @@ def normalize_counts(
     was), ``layers[counts_layer]``, ``obs["size_factor"]``, ``uns["normalize_counts"]`` (``params``) and
     scanpy's ``uns["log1p"]``.
 
+    See Also
+    --------
+    rsnr_scverse.tl.rank_genes_robust : Then weighs each count by its precision.
+    rsnr_scverse.pp.pseudobulk : Sums the counts of cells, and normalises the sums.
+
+    References
+    ----------
+    Anders and Huber (2010), Differential expression analysis for sequence count data, Genome Biology 11:R106.
+
     Examples
     --------
     >>> import anndata, numpy as np

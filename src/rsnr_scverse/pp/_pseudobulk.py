@@ -63,6 +63,11 @@ def pseudobulk(
     `uns["pseudobulk"]`
         `params`, and the table `dropped` of the sums that were dropped.
 
+    See Also
+    --------
+    rsnr_scverse.tl.rank_genes_robust : Tests the sums, each cell type on its own with `within`.
+    rsnr_scverse.get.overview : Counts the significant genes of each type.
+
     Examples
     --------
     >>> import anndata, numpy as np

@@ -101,6 +101,17 @@ def enrich(
     ``uns["enrich"]``
         `params`, the `shape` of the data, and the `table` that :func:`~rsnr_scverse.get.enrichment` returns.
 
+    See Also
+    --------
+    rsnr_scverse.get.enrichment : Gives the result as a table.
+    rsnr_scverse.pl.enrichment : Draws the most enriched sets.
+    rsnr_scverse.get.gsea_ranks : Gives scores for GSEA or decoupler, which need no cut-off.
+
+    References
+    ----------
+    Benjamini and Hochberg (1995), Controlling the false discovery rate: a practical and powerful approach to multiple
+    testing, Journal of the Royal Statistical Society B 57:289–300.
+
     Examples
     --------
     >>> import rsnr_scverse as rs
