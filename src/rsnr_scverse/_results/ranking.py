@@ -225,6 +225,8 @@ class StoredRanking:
             effects = self.entry["effects"].iloc[index * len(self.genes) :][: len(self.genes)]
             table = table.assign(names=self.genes, group=name, method=method).join(effects.reset_index(drop=True))
             table.insert(2, "reference", reference)
+            # A file gives the categories back in another type of text.
+            table["status"] = pd.Categorical.from_codes(table["status"].cat.codes, list(STATUSES))
             self._name_type(table)
             tables.append(_mirror(table, signed=METHODS[method].unsigned is None) if mirrored else table)
         return tables

@@ -85,7 +85,7 @@ def pseudobulk(
     keys = list(dict.fromkeys([*samples, *([] if within is None else [within])]))
     matrix, var = choose_matrix(adata, layer, use_raw)
     codes, groups = _group_cells(adata.obs, keys)
-    kept = (groups["n_cells"] >= min_cells).to_numpy()
+    kept = groups["n_cells"].to_numpy() >= min_cells
     if not kept.any():
         raise ValueError(
             f"No group of {listed(keys)} has min_cells={min_cells} cells; the largest has {groups['n_cells'].max()}. "
