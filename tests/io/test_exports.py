@@ -98,7 +98,7 @@ def test_margins(save):
 
 def test_olink_with_the_ids_in_the_last_column(save):
     path = Path(__file__).parent / "cases" / "npx_wide.xlsx"
-    cells = pd.read_excel(path, header=None, skiprows=2, engine="calamine")
+    cells = pd.read_excel(path, header=None, skiprows=2, engine="openpyxl")
     adata = rs.io.read(save(cells.iloc[:, ::-1].to_csv(header=False, index=False)))
     assert_values(adata, rs.io.read(path).to_df().iloc[:, ::-1])
 
