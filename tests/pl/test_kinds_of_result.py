@@ -59,7 +59,7 @@ def test_volcano_says_what_a_direction_means(kind, title, rising):
 
 def test_a_slope_groups_the_samples_in_quarters():
     adata = result_of("slope")
-    ax, youngest = rs.pl.gene(adata, "g20"), adata.obs["age"].nsmallest(9)
+    ax, youngest = rs.pl.gene(adata, "g20", use_raw=False), adata.obs["age"].nsmallest(9)
     assert (ax.get_ylabel(), len(ax.get_yticks())) == ("age", 4)
     assert ax.collections[3].get_segments()[0][0, 0] == np.median(adata[youngest.index, "g20"].X)
     assert [text.get_text() for text in rs.pl.gene(adata, "g0", groupby="strain").get_yticklabels()] == [

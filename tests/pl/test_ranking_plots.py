@@ -224,3 +224,27 @@ def test_heatmap_of_a_panel():
     ax = rs.pl.heatmap(adata, "panel", groupby="label")
     shown = {label.get_text() for label in ax.get_yticklabels()}
     assert shown >= set(adata.var_names[adata.var["panel"]])
+
+
+@pytest.mark.parametrize("term", [{"batch_key": "site"}, {"design": "~ label + site"}])
+def test_plots_of_values_agree_with_a_ranking_that_allowed_for_batches(term):
+    """The gene is higher in b at each site, but b comes mostly from the site where all is lower."""
+    is_b, is_low = np.repeat([0, 1], 20), np.repeat([0, 1, 0, 1], [15, 5, 5, 15])
+    values = np.random.default_rng(0).normal(10, 0.1, (40, 30)) - 5 * is_low[:, None]
+    values[:, 0] += is_b
+    values[3, 0] = np.nan
+    adata = ad.AnnData(values, obs={"label": np.array(["a", "b"])[is_b], "site": np.array(["x", "y"])[is_low]})
+    rs.tl.rank_genes_robust(adata, "label", scale="log2", robust=False, n_perms=0, **term)
+
+    def difference(ax):
+        a, b = (np.r_[ax.collections[i].get_offsets(), ax.collections[i + 1].get_offsets()][:, 0] for i in (1, 5))
+        return b.mean() - a.mean()
+
+    ax = rs.pl.gene(adata)
+    assert difference(ax) == pytest.approx(rs.get.ranking(adata)["effect"].iloc[0])
+    assert ax.get_xlabel() == "Expression, adjusted for site"
+    assert difference(rs.pl.gene(adata, groupby="label")) < -1
+    row = rs.pl.heatmap(adata, ["0"]).images[0].get_array()[0]
+    assert row[:20].max() < row[20:].min()
+    del adata.obs["site"]
+    assert difference(rs.pl.gene(adata)) < -1

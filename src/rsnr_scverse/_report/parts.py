@@ -1,5 +1,6 @@
 """What a report is made of. All text here is plain; only the template makes HTML."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -19,6 +20,11 @@ class Cell(NamedTuple):
     number: float | None = None
 
 
+def _written(number: str) -> str:
+    """Write thousands out, as 8,950 and not 8.95e+03."""
+    return f"{float(number):,.0f}" if re.search(r"e\+0[3-8]$", number) else number.rstrip(".")
+
+
 class Column(NamedTuple):
     """A table's column. One without a number format holds text."""
 
@@ -31,7 +37,7 @@ class Column(NamedTuple):
         if self.number_format is None:
             return [Cell("" if pd.isna(value) else str(value)) for value in self.values]
         form = self.number_format.format
-        return [Cell("") if pd.isna(value) else Cell(form(value).rstrip("."), float(value)) for value in self.values]
+        return [Cell("") if pd.isna(value) else Cell(_written(form(value)), float(value)) for value in self.values]
 
 
 class Table:

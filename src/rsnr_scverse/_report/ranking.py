@@ -149,10 +149,7 @@ def _figures(
 ) -> list[Block]:
     named = {"key": key, "gene_symbols": gene_symbols}
     leading = comparisons[0].iloc[0].filter(["within"]).to_dict()
-    caption = (
-        "The top genes, each centred on its median. The strip above shows each sample's group. The values are as "
-        "measured, so batches show here even if the test allowed for them."
-    )
+    caption = "The top genes, each centred on its median. The strip above shows each sample's group."
     if not comparisons[0]["significant"].any():
         caption += " None of these genes is significant, and the best of many always show a pattern by chance."
     blocks: list[Block] = [draw(caption, pl.heatmap, adata, **named, **leading)]

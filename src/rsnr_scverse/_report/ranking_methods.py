@@ -150,7 +150,7 @@ def _pvalues(stored: StoredRanking, table: pd.DataFrame) -> list[str]:
     n_perms = contrasts.loc[contrasts["method"] == stored.methods[0], "n_perms"]
     drawn, distribution = n_perms[n_perms > 0], "t distribution" if stored.directed else "F distribution"
     formula = f"the {distribution} of the moderated statistic" if is_linear else "the test's own formula"
-    if stored.methods[0] == "robust_sam":
+    if METHODS[stored.methods[0]].title == "Robust SAM":
         formula = f"the distribution of d under the variance prior, a mixture of {distribution}s"
     if drawn.empty:
         sentences = [f"P-values come from {formula}."]

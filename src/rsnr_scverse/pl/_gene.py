@@ -14,6 +14,7 @@ from matplotlib.patches import Patch
 from .. import get
 from .._checks import read_column
 from .._engines.sorted_runs.overlap import core_interval
+from ._batches import without_batches
 from ._gene_names import display_names
 from ._rows import Rows
 from ._style import DARK, GREY, add_legend, canvas, dot, label, shorten
@@ -51,7 +52,8 @@ def gene(
         One of `var_names`, or a symbol, of which the best-ranked probe is shown. By default the top gene.
     groupby, layer, use_raw
         The classes and the matrix; by default those of the ranking. After a slope or an interaction, the samples
-        are grouped by the term's columns, and a quantity is cut into quarters.
+        are grouped by the term's columns, and a quantity is cut into quarters. The batches that the ranking allowed
+        for are taken out, unless you give one of these three.
     within
         The cell type to show, of a ranking by type; by default each.
     paired_by
@@ -83,7 +85,8 @@ def gene(
         probes = [*ranked[ranked.isin(probes)].head(1), *probes]
     probe = probes[0]
     are_counts = layer is None and use_raw is None and shown.params.get("counts", False)
-    values = shown.read([probe])[:, 0] / (np.log(2) if are_counts else 1)
+    values, adjusted = without_batches(shown, shown.read([probe]))
+    values = values[:, 0] / (np.log(2) if are_counts else 1)
     if np.isnan(values).all():
         raise ValueError(f"The gene {probe!r} has only missing values. Choose another.")
     places, classes, rows = _arrange(shown, within)
@@ -102,7 +105,9 @@ def gene(
             own = (places == place) & ~np.isnan(values)
             if own.any():
                 has_interval.append(_draw_class(ax, values[own], span, level, jitter[own], shown.colors[code], size))
-        ax.set(xlabel="log2(1 + normalised count)" if are_counts else "Expression", ylabel=shown.grouped_by)
+        ax.set(
+            xlabel=("log2(1 + normalised count)" if are_counts else "Expression") + adjusted, ylabel=shown.grouped_by
+        )
         handles: list[Artist] = [Line2D([], [], color=DARK, marker="|", markersize=10, mew=2, ls="", label="median")]
         if any(has_interval):
             handles += [Patch(color=GREY, alpha=0.25, label="core interval"), dot(GREY, "outlier", "x")]

@@ -14,6 +14,7 @@ from matplotlib.patches import Patch
 from .._checks import check_count
 from .._results.panel import PANEL
 from .._results.ranking import StoredRanking
+from ._batches import without_batches
 from ._gene_names import display_names
 from ._groups import ranking_title, sides_of, tested_genes
 from ._rows import Rows, rows_per_block
@@ -63,7 +64,8 @@ def heatmap(
     cluster
         Order genes and samples by Ward's clustering, which does not see the classes. For up to 5,000 samples.
     groupby, layer, use_raw
-        The classes and the matrix; by default those of the ranking.
+        The classes and the matrix; by default those of the ranking, with the batches that it allowed for taken out.
+        Give one of them to see the values as measured.
     gene_symbols
         Column of `var` with the names to accept and show.
     key
@@ -108,7 +110,8 @@ def heatmap(
             f"Clustering takes at most {MOST_CLUSTERED_SAMPLES:,} samples, not {len(codes):,}. "
             "Subsample, or leave out cluster."
         )
-    scores = _robust_z(pd.DataFrame(shown.read(names)))
+    values, adjusted = without_batches(shown, shown.read(names))
+    scores = _robust_z(pd.DataFrame(values))
     if cluster:
         gene_order, order = _leaf_order(scores.T), _leaf_order(scores)
         rows, scores = Rows(texts[gene] for gene in gene_order), scores[gene_order]
@@ -124,7 +127,7 @@ def heatmap(
         starts_column[1:] |= np.diff(codes[order]) != 0
     image = scores.iloc[order].groupby(np.cumsum(starts_column)).mean().T
     with canvas(ax, 5, max(rows.inches, 2), title) as ax:
-        ax.set(xticks=[], xlabel=f"{len(codes):,} samples")
+        ax.set(xticks=[], xlabel=f"{len(codes):,} samples{adjusted}")
         classes = zip(shown.labels.names, shown.colors, strict=True)
         add_legend(ax, [Patch(color=color, label=label(name)) for name, color in classes], shown.grouped_by)
         _draw(ax, image, to_rgba_array(shown.colors)[codes[order][starts_column]], rows)

@@ -31,6 +31,8 @@ class ShownValues:
         use_raw: bool | None,
         within: str | None = None,
     ) -> None:
+        self.as_ranked = groupby is None and layer is None and use_raw is None
+        """Whether the classes and the matrix are left to the ranking."""
         needs_ranking = groupby is None or key in adata.uns
         params = RANKING.read(adata, key)["params"] if needs_ranking else {}
         if layer is None and use_raw is None:

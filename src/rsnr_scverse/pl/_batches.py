@@ -1,0 +1,46 @@
+"""Values without the batches that a ranking allowed for, so that a plot does not contradict its table."""
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from scipy.sparse.linalg import lsqr
+
+from .._inputs.terms import Formula, has_many_numbers
+from ._style import label
+from ._values import ShownValues
+
+
+def without_batches(shown: ShownValues, values: np.ndarray) -> tuple[np.ndarray, str]:
+    """Level the batches of samples × genes as limma's removeBatchEffect does, and give the words for an axis.
+
+    Values with many zeros stay as they are, since the zeros are what their plots show.
+    """
+    obs = pd.DataFrame(shown.adata.obs).iloc[shown.labels.rows]
+    if not (columns := _batch_columns(shown, obs)) or np.mean(values == 0) >= 0.25:
+        return values, ""
+    # Samples without a batch were not ranked, and form a batch of their own here.
+    batches = sparse.hstack([_members(pd.factorize(obs[name], use_na_sentinel=False)[0]) for name in columns], "csr")
+    design, levelled = sparse.hstack([batches, _members(shown.labels.codes)], "csr"), values.copy()
+    for gene in levelled.T:
+        if (known := np.flatnonzero(~np.isnan(gene))).size:
+            fitted = lsqr(design[known], gene[known] - gene[known].mean(), atol=1e-10, btol=1e-10)[0]
+            shifts = batches[known] @ fitted[: batches.shape[1]]
+            gene[known] -= shifts - shifts.mean()
+    return levelled, f", adjusted for {label(', '.join(columns))}"
+
+
+def _batch_columns(shown: ShownValues, obs: pd.DataFrame) -> list[str]:
+    """Name the ranking's other categorical terms. Pairs are shown by lines, and several types share no batch effect."""
+    params = shown.params
+    if not shown.as_ranked or (params.get("within") in obs and obs[params["within"]].nunique() > 1):
+        return []
+    try:
+        names = Formula(obs, params["groupby"], params["design"], []).other_columns
+    except KeyError:
+        return []  # A column of the design has been removed since.
+    names = list(dict.fromkeys([*names, params.get("batch_key")]))
+    return [name for name in names if name in obs and not has_many_numbers(obs[name])]
+
+
+def _members(codes: np.ndarray) -> sparse.csr_array:
+    return sparse.csr_array((np.ones(len(codes)), (np.arange(len(codes)), codes)))
