@@ -10,7 +10,7 @@ from .model import Model
 _DEPENDENT = 1e-14
 """A column that keeps less than this share of its squared length lies in the span of the earlier ones."""
 _ROUNDING = 1e-24
-_UNKNOWN = 1e300
+UNKNOWN = 1e300
 """The leverage in a batch without values. It is finite, so that a weight of 0 cancels it."""
 _ORIGINS = 8
 """Of this many values the smallest is no outlier, which as the origin would round the others away."""
@@ -49,15 +49,19 @@ class Gene(NamedTuple):
     """A few numbers for each class."""
 
 
+def make_solution(model: Model) -> Solution:
+    """Allocate what a fit on the cells needs."""
+    n_columns, n_cells = model.columns.shape
+    matrices = np.zeros((n_columns, n_cells)), np.zeros((n_columns, n_columns))
+    weight, total, fitted, leverage = np.zeros((4, n_cells))
+    return Solution(weight, total, fitted, leverage, *matrices, np.zeros(n_columns), np.full(n_cells + 2, -1.0))
+
+
 def make_scratch(model: Model) -> tuple[Solution, Gene]:
     """Allocate what one thread needs."""
-    (n_columns, n_cells), n_samples = model.columns.shape, len(model.cell)
-    weight, total, fitted, leverage = np.zeros((4, n_cells))
-    matrices = np.zeros((n_columns, n_cells)), np.zeros((n_columns, n_columns))
-    values, precision, current, residual, deviance = np.zeros((5, n_samples))
-    lists = np.zeros(n_samples, np.uint32), np.zeros((4, model.n_classes))
-    solution = Solution(weight, total, fitted, leverage, *matrices, np.zeros(n_columns), np.full(n_cells + 2, -1.0))
-    return solution, Gene(model.cell[model.order], values, precision, current, residual, deviance, *lists)
+    values, precision, current, residual, deviance = np.zeros((5, len(model.cell)))
+    lists = np.zeros(len(model.cell), np.uint32), np.zeros((4, model.n_classes))
+    return make_solution(model), Gene(model.cell[model.order], values, precision, current, residual, deviance, *lists)
 
 
 @vector_kernel
@@ -96,7 +100,7 @@ def _orthogonalise(model: Model, solution: Solution, n_columns: int) -> int:
         first, stop, size = model.batch_start[batch], model.batch_start[batch + 1], 0.0
         for cell in range(first, stop):
             size += weight[cell]
-        leverage[first:stop] = 1 / size if size > 0 else _UNKNOWN
+        leverage[first:stop] = 1 / size if size > 0 else UNKNOWN
         rank += size > 0
     for column in range(n_columns):
         own = basis[column]
