@@ -188,7 +188,7 @@ def test_enrichment_writes_a_shared_prefix_once(two, second, shown):
         rs.tl.enrich(two, {"HALLMARK_A": ["p0", "p1"], second: ["p0", "p2"]}, genes=["p0"], copy=True)
     )
     assert sorted(row_names(ax)) == shown
-    assert ("HALLMARK_" in ax.get_title()) == (second == "HALLMARK_B")
+    assert ("HALLMARK" in ax.get_title()) == (second == "HALLMARK_B")
 
 
 def test_enrichment_names_ids_by_their_description_under_each_collection(two, tmp_path):

@@ -38,8 +38,11 @@ def _batch_columns(shown: ShownValues, obs: pd.DataFrame) -> list[str]:
         names = Formula(obs, params["groupby"], params["design"], []).other_columns
     except KeyError:
         return []  # A column of the design has been removed since.
-    names = list(dict.fromkeys([*names, params.get("batch_key")]))
-    return [name for name in names if name in obs and not has_many_numbers(obs[name])]
+    return [
+        name
+        for name in dict.fromkeys([*names, params.get("batch_key", "")])
+        if name in obs and not has_many_numbers(obs[name])
+    ]
 
 
 def _members(codes: np.ndarray) -> sparse.csr_array:

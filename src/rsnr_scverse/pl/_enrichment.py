@@ -83,7 +83,7 @@ def enrichment(
         raise ValueError("No gene set holds a selected gene. Run tl.enrich with more genes or other sets.")
     prefixes = table.groupby("source")["term"].transform(_shared_prefix)
     table["term"] = [term.removeprefix(prefix) for term, prefix in zip(table["term"], prefixes, strict=True)]
-    sources = table["source"].replace(SOURCE_NAMES).where(prefixes == "", prefixes + "…")
+    sources = table["source"].replace(SOURCE_NAMES).where(prefixes == "", prefixes.str.rstrip("_"))
     sources = sources if sources.nunique() == table["source"].nunique() else table["source"] + ", " + sources
     parts = pd.DataFrame({"group": contrast_names(table), "source": sources})
     varies = parts.nunique() > 1
