@@ -188,3 +188,12 @@ def test_unbalanced_batches_do_not_erase_large_effects(cells, effect):
     rs.tl.rank_genes_robust(adata, "label", batch_key="batch", n_perms=200, scale="log2")
     assert (adata.var[["robust_sam_padj", "rsnr_mad_padj", "rsnr_iqr_padj"]][:40] < 0.05).mean().min() >= 0.9
     assert rs.get.ranking(adata, n_genes=40)["logfoldchanges"].abs().median() == pytest.approx(effect, rel=0.1)
+
+
+def test_two_against_two_does_not_count_its_few_arrangements_many_times():
+    methods, n_found = ["sam", "snr", "t_test"], 0
+    for seed in range(10):
+        adata = counts(np.random.default_rng(seed), 0, 2, 1)
+        rs.tl.rank_genes_robust(adata, "label", methods=methods)
+        n_found += (adata.var[[f"{method}_padj" for method in methods]] < 0.05).any(axis=None)
+    assert n_found <= 1

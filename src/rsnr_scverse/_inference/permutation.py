@@ -106,7 +106,9 @@ class PermutationTest:
             enough = np.clip(_RELABELLED_GENES // n_genes, _ENOUGH_PERMS, _MOST_PERMS)
             n_default = int(np.clip(_WORK // (work * n_contrasts), 1, enough))
             return self._relabel, n_perms or n_default, statistic.recentres
-        return self._shuffle, n_shuffles, statistic.recentres
+        # Drawing the same few arrangements again would only make the null look larger. Half are mirror images.
+        log_arrangements = min(np.log(2 * n_shuffles + 2), *(s.model.log_arrangements() for s in self.analysis.setups))
+        return self._shuffle, max(round(np.exp(log_arrangements) / 2) - 1, 1), statistic.recentres
 
     def _clear_effects(self, *, significant: bool) -> np.ndarray:
         """Return the effects of significant, or of plainly separated, genes. Taking out all would narrow the null."""
