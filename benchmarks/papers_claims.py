@@ -7,6 +7,10 @@ import papers_published as published
 from papers_rsnr import METHODS as SELECTORS
 from papers_simulation import CLASSIFIERS, METHODS
 
+from rsnr_scverse._methods import METHODS as ALL_METHODS
+
+TITLES = {name: method.title for name, method in ALL_METHODS.items()}
+
 
 def array_errors(splits):
     errors = splits.pivot_table("error", "study", "method", sort=False)[SELECTORS]
@@ -83,16 +87,16 @@ def pathways(table):
 def draw_harder(results):
     summary = harder_accuracy(results)
     sizes = summary.index.unique("n_training")
-    figure, (axes,) = plt.subplots(1, len(sizes), figsize=(9, 3.4), squeeze=False, layout="constrained")
+    figure, (axes,) = plt.subplots(1, len(sizes), figsize=(9, 4.2), squeeze=False, layout="constrained")
     for ax, size in zip(axes, sizes, strict=True):
         for method, colour in zip(METHODS, ("#0072B2", "#D55E00", "#009E73"), strict=True):
-            for preprocess, style in (("standard", "o-"), ("robust", "s:")):
+            for preprocess, words, style in (("standard", "z-scores", "o-"), ("robust", "robust preprocessing", "s:")):
                 accuracy = summary.loc[np.s_[size, :, preprocess, method], "balanced_accuracy"]
                 shares = 100 * accuracy.index.get_level_values("outliers")
-                ax.plot(shares, accuracy, style, color=colour, label=f"{method}, {preprocess}")
+                ax.plot(shares, accuracy, style, color=colour, label=f"{TITLES[method]}, {words}")
         ax.set(title=f"{size} training samples a class", xlabel="Genes with an outlier (%)")
     axes[0].set_ylabel("Balanced accuracy")
-    axes[-1].legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+    figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=3, frameon=False)
     return figure
 
 
@@ -101,7 +105,7 @@ def draw_simulated_errors(splits):
     panels = errors.groupby(["outliers", "classifier"])
     figure, axes = plt.subplots(len(panels) // 3, 3, figsize=(11, 6), sharey=True, squeeze=False, layout="constrained")
     for ax, ((share, classifier), rows) in zip(axes.flat, panels, strict=True):
-        ax.plot(rows.index.get_level_values("n_genes"), rows, "o-", label=SELECTORS)
+        ax.plot(rows.index.get_level_values("n_genes"), rows, "o-", label=[TITLES[name] for name in SELECTORS])
         ax.set(title=f"{classifier}, {share:.0%} outliers", xlabel="Number of genes", ylabel="Error")
     axes[0, -1].legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
     return figure

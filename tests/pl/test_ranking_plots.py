@@ -244,6 +244,7 @@ def test_plots_of_values_agree_with_a_ranking_that_allowed_for_batches(term):
     assert difference(ax) == pytest.approx(rs.get.ranking(adata)["effect"].iloc[0])
     assert ax.get_xlabel() == "Expression, adjusted for site"
     assert difference(rs.pl.gene(adata, groupby="label")) < -1
+    assert difference(rs.pl.gene(adata, paired_by="site")) < -1
     row = rs.pl.heatmap(adata, ["0"]).images[0].get_array()[0]
     assert row[:20].max() < row[20:].min()
     del adata.obs["site"]

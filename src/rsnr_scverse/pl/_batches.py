@@ -10,13 +10,14 @@ from ._style import label
 from ._values import ShownValues
 
 
-def without_batches(shown: ShownValues, values: np.ndarray) -> tuple[np.ndarray, str]:
+def without_batches(shown: ShownValues, values: np.ndarray, paired_by: str | None = None) -> tuple[np.ndarray, str]:
     """Level the batches of samples × genes as limma's removeBatchEffect does, and give the words for an axis.
 
-    Values with many zeros stay as they are, since the zeros are what their plots show.
+    Values with many zeros stay as they are, since the zeros are what their plots show. So do pairs that lines join.
     """
     obs = pd.DataFrame(shown.adata.obs).iloc[shown.labels.rows]
-    if not (columns := _batch_columns(shown, obs)) or np.mean(values == 0) >= 0.25:
+    columns = [name for name in _batch_columns(shown, obs) if name != paired_by]
+    if not columns or np.mean(values == 0) >= 0.25:
         return values, ""
     # Samples without a batch were not ranked, and form a batch of their own here.
     batches = sparse.hstack([_members(pd.factorize(obs[name], use_na_sentinel=False)[0]) for name in columns], "csr")
@@ -30,7 +31,7 @@ def without_batches(shown: ShownValues, values: np.ndarray) -> tuple[np.ndarray,
 
 
 def _batch_columns(shown: ShownValues, obs: pd.DataFrame) -> list[str]:
-    """Name the ranking's other categorical terms. Pairs are shown by lines, and several types share no batch effect."""
+    """Name the ranking's other categorical terms. Several cell types share no batch effect, so they get none."""
     params = shown.params
     if not shown.as_ranked or (params.get("within") in obs and obs[params["within"]].nunique() > 1):
         return []

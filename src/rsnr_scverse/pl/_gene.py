@@ -85,7 +85,7 @@ def gene(
         probes = [*ranked[ranked.isin(probes)].head(1), *probes]
     probe = probes[0]
     are_counts = layer is None and use_raw is None and shown.params.get("counts", False)
-    values, adjusted = without_batches(shown, shown.read([probe]))
+    values, adjusted = without_batches(shown, shown.read([probe]), paired_by)
     values = values[:, 0] / (np.log(2) if are_counts else 1)
     if np.isnan(values).all():
         raise ValueError(f"The gene {probe!r} has only missing values. Choose another.")
