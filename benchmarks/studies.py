@@ -82,7 +82,7 @@ def thinned(rng, pool, n, *, dirty=False, bad=None):
 
 def power_and_fdr(tables, studies):
     found = [
-        (t["pvals_adj"].to_numpy() < 0.05, a.var["true"].to_numpy()) for t, a in zip(tables, studies, strict=False)
+        (t["pvals_adj"].to_numpy() < 0.05, a.var["true"].to_numpy()) for t, a in zip(tables, studies, strict=True)
     ]
     power = np.mean([hits[true].mean() for hits, true in found])
     return f"{power:.3f} ({np.mean([hits[~true].sum() / max(hits.sum(), 1) for hits, true in found]):.3f})"
@@ -91,7 +91,7 @@ def power_and_fdr(tables, studies):
 def compared(studies, peers, peer_results, **options):
     found = [ours(adata, **options) for adata in studies]
     row = {method: power_and_fdr([each[method] for each in found], studies) for method in OURS}
-    return row | {peer: power_and_fdr(peer_results(peer, studies[:most]), studies) for peer, most in peers.items()}
+    return row | {peer: power_and_fdr(peer_results(peer, studies), studies) for peer in peers}
 
 
 def thinning(data, peer_results, options):
@@ -99,24 +99,23 @@ def thinning(data, peer_results, options):
     good, bad = (yeast[(yeast.obs["label"] == "WT") & (yeast.obs["bad_replicate"] == flag)] for flag in (False, True))
     pools = [("Montgomery", montgomery, 5), ("Montgomery", montgomery, 10), ("Yeast", good, 3), ("Yeast", good, 5)]
     runs = [(*pool, state, {"dirty": state == "dirty"}) for state in ("clean", "dirty") for pool in pools]
-    peers = {peer: 3 if peer == "PyDESeq2" else None for peer in options.peers}
     for name, pool, n, state, setting in [*runs, ("Yeast", good, 5, "one bad replicate", {"bad": bad})]:
         studies = [thinned(np.random.default_rng(seed), pool, n, **setting) for seed in range(options.repeats)]
-        yield {"Data": f"{name}, {n} v {n}, {state}"} | compared(studies, peers, peer_results)
+        yield {"Data": f"{name}, {n} v {n}, {state}"} | compared(studies, options.peers, peer_results)
 
 
 def proteins(data, peer_results, options):
     """Each amount of UPS1 against the next but one, three samples a side."""
     ups1 = ad.read_h5ad(data / "other/ups1_spikein.h5ad")
-    # The largest amounts shift all yeast proteins, which is refused unless the scale is stated.
-    as_they_are = {"counts": False, "scale": "log2"}
+    # Some runs are shifted as a whole, which the ranking refuses. This is the remedy that it names.
+    ups1.X = ups1.X - np.nanmedian(ups1.X - np.nanmean(ups1.X, axis=0), axis=1)[:, None]
     ups1.var["true"], amounts, studies = ups1.var["spiked"], np.unique(ups1.obs["amol"]), []
     for low, high in zip(amounts, amounts[2:], strict=False):
         studies.append(ups1[ups1.obs["amol"].isin([low, high])].copy())
         studies[-1].obs["label"] = np.where(studies[-1].obs["amol"] == low, "a", "b")
         name = f"UPS1, {high:g} v {low:g} amol"
-        yield {"Data": name} | compared(studies[-1:], {"limma": None}, peer_results, **as_they_are)
-    yield {"Data": "Mean"} | compared(studies, {"limma": None}, peer_results, **as_they_are)
+        yield {"Data": name} | compared(studies[-1:], ["limma"], peer_results, counts=False)
+    yield {"Data": "Mean"} | compared(studies, ["limma"], peer_results, counts=False)
 
 
 def shallow(data, peer_results, options):
@@ -128,8 +127,8 @@ def shallow(data, peer_results, options):
         for adata in studies:
             adata.X[[0, 7]] = np.random.default_rng(0).binomial(adata.X[[0, 7]].astype(int), 1 / 30)
         deep = [adata[np.arange(14) % 7 > 0].copy() for adata in studies]
-        yield {"Data": f"{name}, 6 v 6"} | compared(deep, {}, peer_results)
-        yield {"Data": "With two shallow samples"} | compared(studies, {}, peer_results)
+        yield {"Data": f"{name}, 6 v 6"} | compared(deep, [], peer_results)
+        yield {"Data": "With two shallow samples"} | compared(studies, [], peer_results)
 
 
 def main():
