@@ -39,12 +39,12 @@ def test_very_sure_scores_stay_apart():
     assert np.diff(log_odds(np.array([[0.0, 800], [0, 900]]))[:, 1]) == 100
 
 
-def test_interval_is_nadeau_and_bengios_or_without_spread_wilsons():
-    low, high = interval(
-        np.array([0.3, 0]), np.array([0.1, 0]), n_splits=50, test_to_training=0.25, n_units=40, confidence=0.9
-    )
-    assert (low[0], high[0]) == pytest.approx(stats.t.interval(0.9, 49, 0.3, 0.1 * np.sqrt(1 / 50 + 0.25)))
-    assert (low[1], high[1]) == pytest.approx(tuple(stats.binomtest(0, 40).proportion_ci(0.9, "wilson")))
+def test_interval_is_wilsons_for_what_nadeau_and_bengios_variance_is_worth():
+    as_of_20 = stats.norm.ppf(0.95) * np.sqrt(0.1 * 0.9 / 20) / stats.t.ppf(0.95, 49) / np.sqrt(1 / 50 + 0.25)
+    means, sds = np.array([[0.1, 0.1, 0.1, 0], [as_of_20, 0.001, np.nan, 0]])
+    ends = interval(means, sds, n_splits=50, test_to_training=0.25, n_units=40, confidence=0.9)
+    expected = [stats.binomtest(*count).proportion_ci(0.9, "wilson") for count in [(2, 20), (4, 40), (4, 40), (0, 40)]]
+    np.testing.assert_allclose(np.transpose(ends), expected, atol=1e-12)
 
 
 def test_stability_is_the_mean_of_kunchevas_index_over_pairs():

@@ -12,7 +12,7 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
-from toy_cohorts import cohort
+from toy_cohorts import cohort, study
 
 import rsnr_scverse as rs
 from rsnr_scverse._models import reading, trials
@@ -68,6 +68,17 @@ def test_nothing_is_learned_from_test_samples(preprocess, n_genes):
     assert np.array_equal(before["score"], after["score"])
 
 
+def test_the_shared_reference_carries_no_label_into_a_later_split():
+    adata, rows = study((15, 15), effect=0.5), np.arange(30)
+    # The samples that the second split tests helped to make the reference, as the first split trains on them.
+    cv = [(rows % 3 != fold, rows % 3 == fold) for fold in (0, 1)]
+    changed = adata.copy()
+    changed.obs["label"] = adata.obs["label"].array[np.where(cv[1][1], 29 - rows, rows)]
+    before, after = (scores(data, cv=cv).query("split == 1")["score"] for data in (adata, changed))
+    assert len(before)
+    assert np.array_equal(before, after)
+
+
 @pytest.mark.parametrize("n_genes", [10, "auto"])
 def test_noise_stays_at_chance(n_genes):
     options = {"methods": "robust_sam", "classifiers": "lda", "n_genes": n_genes, "n_splits": 3}
@@ -83,7 +94,7 @@ def test_duplicated_patients_leak_unless_split_by_keeps_them_together():
         adata = cohort((15, 15), 300, effect=0, seed=seed)
         twice = ad.concat([adata, adata], index_unique="-")
         twice.obs["patient"] = np.tile(adata.obs_names, 2)
-        apart.append(rs.get.cv_summary(classified(twice, **options)))
+        apart.append(rs.get.cv_summary(classified(twice, independent=True, **options)))
         together.append(rs.get.cv_summary(classified(twice, split_by="patient", **options)))
     accuracies = pd.concat(together)["balanced_accuracy"]
     assert abs(accuracies.mean() - 0.5) < 3 * accuracies.sem()

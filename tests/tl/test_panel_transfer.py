@@ -132,6 +132,35 @@ def test_a_small_cohort_and_one_of_one_class_are_refused(trained):
             predicted(part, trained, align="cohort")
 
 
+def test_a_mixed_cohort_is_accepted_though_its_platform_pushes_all_to_one_class():
+    known, new = study((40, 40), 1000, effect=0), study((30, 10), 1000, effect=0, seed=1)
+    signs = np.resize([1, -1], 240)
+    for adata in (known, new):
+        adata.X[:, :240] += 0.35 * np.outer(adata.obs["label"].cat.codes, signs)
+    # Disease is graded here, so that the cohort does not fall into two clear groups.
+    new.X[:, :240] += np.outer(np.random.default_rng(0).normal(0, 0.15, 40), signs) + 1.5 * signs
+    rs.tl.fit_panel(known, "label", classifier="lda", cv=None)
+    assert predicted(new, known, check_scale=False)["predicted"].nunique() == 1
+    assert error(new, known, align="cohort") <= 0.3
+    new.X[:, ~known.var["panel"].to_numpy()] = study((40,), 1000, effect=0, seed=2).X[:, ~known.var["panel"]]
+    with pytest.raises(ValueError, match="no sign of holding more than one class"):
+        predicted(new, known, align="cohort")
+
+
+def test_the_remedies_for_a_refused_cohort_work(trained):
+    foreign = on_another_platform(study((30, 30), seed=3))
+    for part in (foreign[:30], foreign[::10]):
+        with pytest.raises(ValueError, match=r"align='sample'\. Samples from another .* need check_scale=False"):
+            predicted(part[:, part.var_names != trained.uns["panel"]["genes"][0]], trained, align="cohort")
+        assert predicted(part, trained, check_scale=False)["predicted"].notna().all()
+
+
+@pytest.mark.parametrize("getter", [rs.get.cv_summary, rs.get.stability, lambda text: rs.get.validation(text, "label")])
+def test_getters_name_what_is_no_anndata(getter):
+    with pytest.raises(TypeError, match="must be an AnnData"):
+        getter("patients.h5ad")
+
+
 @pytest.mark.parametrize("align", ["sample", "cohort"])
 def test_absent_genes_are_counted_until_too_few_are_left(trained, new, align):
     genes = trained.uns["panel"]["genes"]

@@ -37,7 +37,7 @@ def check_replicates(
     `columns` are those tested. With `are_cells=None` the values have not been seen yet, and nothing is warned of.
     """
     doubts = []
-    for name, n_samples, replicated in _find_nested(obs.iloc[rows], columns, has_classes):
+    for name, n_samples, replicated in find_nested(obs.iloc[rows], columns, has_classes):
         found = (
             f"The {len(rows):,} cells come from {n_samples} groups in adata.obs[{name!r}], and all cells of "
             f"a group have the same {listed(columns)}."
@@ -93,18 +93,25 @@ def refuse_repeated_pairs(obs: pd.DataFrame, groupby: str, paired_by: str | None
         )
 
 
+def names_a_sample(name: object) -> bool:
+    """Tell whether a column is named like one of patients or samples."""
+    return isinstance(name, str) and bool(_NAMES_A_SAMPLE.fullmatch(name))
+
+
+def names_a_type(obs: pd.DataFrame, name: str) -> bool:
+    """Tell whether a column seems to hold cell types and not conditions."""
+    return bool(_NAMES_A_TYPE.search(name) or (_MAY_NAME_A_TYPE.search(name) and obs[name].nunique() > 2))
+
+
 def _find_crossed(obs: pd.DataFrame, columns: list[str]) -> str | None:
     """Name the patients who have cells in several conditions. Their cell types may be compared cell by cell."""
-    for name in columns:
-        if _NAMES_A_SAMPLE.fullmatch(name) or _NAMES_A_TYPE.search(name):
-            return None
-        if _MAY_NAME_A_TYPE.search(name) and obs[name].nunique() > 2:
-            return None
+    if any(names_a_sample(name) or names_a_type(obs, name) for name in columns):
+        return None
     named = (name for name in map(str, obs) if _NAMES_A_SAMPLE.fullmatch(name))
     return next((name for name in named if 1 < obs[name].nunique() <= len(obs) / _MANY_CELLS), None)
 
 
-def _find_nested(obs: pd.DataFrame, columns: list[str], has_classes: bool) -> Iterator[tuple[str, int, bool]]:
+def find_nested(obs: pd.DataFrame, columns: list[str], has_classes: bool) -> Iterator[tuple[str, int, bool]]:
     """Yield the columns that split the classes into large groups, their number, and if two classes have several."""
     if len(obs) < 2 * _MANY_CELLS:
         return

@@ -3,13 +3,16 @@
 import numpy as np
 from scipy.special import ndtri
 
-from .fitting import evenly, softmax
+from .fitting import State, evenly, softmax
+from .profile import score_markers
 
 LEAST_COHORT = 10
 ROUNDS = 3
 # The training data count as this many samples of each class in the new cohort.
 PRIOR_SAMPLES = 4.0
 _LEAST_MINORITY = 0.1
+# Within one class, further markers follow the panel about as closely as other genes do.
+_CLOSER_THAN_BACKGROUND, _LEAST_FOLLOWERS = 1.5, 20
 # A class is taken to be absent if the others alone keep this share of the fit.
 _NEARLY_AS_GOOD = 0.98
 _MOST_TRIED = 500
@@ -89,11 +92,14 @@ def _adapt(patterns: np.ndarray, scores: np.ndarray, fits: np.ndarray, rounds: i
     return fits
 
 
-def holds_several_classes(patterns: np.ndarray, scores: np.ndarray, predicted: np.ndarray, alone: np.ndarray) -> bool:
+def holds_several_classes(
+    patterns: np.ndarray, scores: np.ndarray, predicted: np.ndarray, profile: State, places: np.ndarray | None
+) -> bool:
     """Look for a sign that a cohort's two largest predicted classes are not one class cut in two.
 
-    Either the samples fall into two clear groups along the markers; or the markers rise and fall together, which
-    they do a little within a class too, and the samples are not nearly all given one class when taken `alone`.
+    Either the samples fall into two clear groups along the panel's genes, or these genes rise and fall together.
+    They do that a little within a class too, so the `places` of the profile's genes, if known, must bear it out: the
+    samples get several classes when taken alone, or, as a platform can push them all to one, further markers follow.
     """
     first, second = np.argsort(-np.bincount(predicted, minlength=len(patterns)), kind="stable")[:2]
     terms = scores * (patterns[first] - patterns[second])
@@ -105,8 +111,25 @@ def holds_several_classes(patterns: np.ndarray, scores: np.ndarray, predicted: n
     if _best_split(some[None])[0] > np.quantile(_best_split(np.sort(one_class)), 0.99):
         return True
     # For independent genes, the ratio of these variances is 1 with a standard deviation of √(2 / samples).
-    together = sums.var() / terms.var(axis=0).sum() > 1 + 3 * np.sqrt(2 / len(sums))
-    return bool(together and np.bincount(alone).max() <= (1 - _LEAST_MINORITY) * len(alone))
+    if sums.var() / terms.var(axis=0).sum() <= 1 + 3 * np.sqrt(2 / len(sums)):
+        return False
+    alone = predicted if places is None else score_markers(profile, places).argmax(axis=1)
+    if np.bincount(alone).max() <= (1 - _LEAST_MINORITY) * len(alone):
+        return True
+    return places is not None and _markers_follow(profile, places, sums, first, second)
+
+
+def _markers_follow(profile: State, places: np.ndarray, sums: np.ndarray, first: int, second: int) -> bool:
+    """Tell whether markers outside the panel follow its sums, each its own way, more than background genes do."""
+    tried = evenly(len(sums), _MOST_TRIED)
+    scores = normal_scores(places[tried])
+    links = (
+        scores.T @ (sums[tried] - sums[tried].mean()) * np.sign(profile["centres"][first] - profile["centres"][second])
+    )
+    kinds = np.searchsorted([profile["n_panel"], profile["n_markers"]], np.arange(len(links)), "right")
+    markers, background = (links[(kinds == kind) & scores.any(axis=0)] for kind in (1, 2))
+    enough = min(len(markers), len(background)) >= _LEAST_FOLLOWERS
+    return bool(enough and markers.mean() > _CLOSER_THAN_BACKGROUND * np.sqrt(np.mean(background**2)))
 
 
 def _best_split(rows: np.ndarray) -> np.ndarray:

@@ -69,16 +69,17 @@ def interval(
     n_units: int,
     confidence: float,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Give Nadeau and Bengio's interval of a rate, which allows for the overlap of training parts.
+    """Give Wilson's interval of a rate, for as many independent samples as the splits are worth.
 
-    Splits that all agree, or a single one, show no spread. Wilson's interval for `n_units` tested
-    samples stands in, so that no error in 40 samples does not read as certainty.
+    Their worth follows from Nadeau and Bengio's variance, which allows for the overlap of training parts. It is at
+    most the `n_units` that were tested, so that splits which all agree do not read as certainty.
     """
-    from scipy.special import stdtrit
+    from scipy.special import ndtri, stdtrit
 
     tail = (1 + confidence) / 2
     reach = stdtrit(max(n_splits - 1, 1), tail) * sd * np.sqrt(1 / n_splits + test_to_training)
-    low, high = np.where(sd > 1e-12, [mean - reach, mean + reach], wilson_interval(mean, n_units, confidence))
+    worth = mean * (1 - mean) * (ndtri(tail) / np.where(sd > 1e-12, reach, np.nan)) ** 2
+    low, high = wilson_interval(mean, np.fmin(worth, n_units), confidence)
     return np.clip(low, 0, mean), np.clip(high, mean, 1)
 
 

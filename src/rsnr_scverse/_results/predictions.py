@@ -7,7 +7,7 @@ import pandas as pd
 from anndata import AnnData
 
 from .._checks import listed, read_column
-from .entries import Entry, Kind, as_texts, check_target, writable
+from .entries import Entry, Kind, as_texts, check_in_memory, check_target, writable
 
 PREDICTIONS = Kind("predict", "predicted")
 
@@ -57,6 +57,7 @@ def write_predictions(
 
 def read_predictions(adata: AnnData, groupby: str, key: str) -> Predictions:
     """Return the predictions beside the true labels in `obs[groupby]`, as texts."""
+    check_in_memory(adata)
     slot = f"{key}_probabilities"
     if key not in adata.obs or slot not in adata.obsm:
         raise KeyError(

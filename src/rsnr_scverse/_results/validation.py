@@ -9,7 +9,7 @@ from anndata import AnnData
 from .._checks import check_choice
 from .._models.evaluation import Plan, Tally
 from .._models.splits import Splits, count_classes
-from .entries import Entry, Kind, as_texts, without_none
+from .entries import Entry, Kind, as_texts, check_in_memory, without_none
 from .panel import PANEL, read_panel
 from .staleness import Changes
 
@@ -51,6 +51,7 @@ class StoredValidation:
     """An entry of `uns`, checked against the data as they are now."""
 
     def __init__(self, adata: AnnData, key: str) -> None:
+        check_in_memory(adata)
         of_panel = PANEL.holds(adata.uns.get(key))
         self.entry = _of_panel(adata, key) if of_panel else _of_classify(adata, key)
         self.params: Entry = self.entry["params"]

@@ -126,7 +126,7 @@ def _class_sizes(adata: AnnData) -> dict[str, int]:
 
 def _classifying(adata: AnnData, options: Namespace) -> dict[str, Any]:
     split_by = getattr(options, "split_by", getattr(options, "paired_by", None) or OtherTerms(adata).pairs())
-    return {"groups": list(_class_sizes(adata)), "split_by": split_by, **given(options, *_SHARED)}
+    return {"groups": list(_class_sizes(adata)), "split_by": split_by, **given(options, "independent", *_SHARED)}
 
 
 def _classify(adata: AnnData, options: Namespace) -> None:

@@ -63,7 +63,7 @@ def cv_summary(adata: AnnData, *, confidence: float = 0.95, key: str = "classify
     `error`, `error_sd`
         The mean and the standard deviation over splits.
     `error_low`, `error_high`
-        Nadeau and Bengio's interval, which allows for the overlap of the splits.
+        Wilson's interval with Nadeau and Bengio's variance, which allows for the overlap of the splits.
     `baseline_error`
         The error of always naming the largest class.
     `balanced_accuracy`, `roc_auc`, `tpr`, `tnr`, `fpr`, `mcc`

@@ -31,6 +31,7 @@ def classify(
     test_size: float = 0.3,
     cv: Any = None,
     split_by: str | None = None,
+    independent: bool = False,
     preprocess: Literal["robust", "standard"] | None = "robust",
     align: Literal["sample"] | None = "sample",
     greedy: bool = True,
@@ -77,7 +78,10 @@ def classify(
         in `adata`.
     split_by
         A column of `obs`, such as the patient, whose samples stay on one side of each split.
-        A splitter gets it as `groups`.
+        A splitter gets it as `groups`. By default it is a column with a name such as `patient`, `donor` or
+        `sample`, if several samples or cells of one class share a value in it.
+    independent
+        Whether to look for no such column, and split the samples of one patient like any others.
     preprocess
         `"robust"` neutralises outliers, clips and standardises; `"standard"` gives z-scores; `None`
         leaves values as they are. All three fill in missing values.
@@ -132,16 +136,16 @@ def classify(
     methods = read_methods(methods, also=[CONSENSUS])
     labels = read_labels(adata, groupby, groups)
     positive_code = _read_positive(positive, labels)
-    units = read_units(adata, split_by, labels)
+    expression = read_expression(
+        adata, layer=layer, use_raw=use_raw, mask_var=mask_var, scale=scale, rows=labels.rows, n_jobs=n_jobs
+    )
+    units, split_by = read_units(adata, groupby, labels, expression, split_by=split_by, independent=independent)
     generator = np.random.default_rng(rng)
     seed = int(generator.integers(2**31))
     splits = make_splits(
         adata, labels, units, cv=cv, n_splits=n_splits, test_size=test_size, split_by=split_by, seed=seed
     )
     named = read_classifiers(classifiers, splits.training.sum(axis=1).max())
-    expression = read_expression(
-        adata, layer=layer, use_raw=use_raw, mask_var=mask_var, scale=scale, rows=labels.rows, n_jobs=n_jobs
-    )
     prepared = prepare(
         expression,
         labels,

@@ -11,8 +11,10 @@ from anndata import AnnData
 
 from .._blocks import GeneSource
 from .._checks import check_choice, read_column
+from .._inputs.depth import are_normalised_cells
 from .._inputs.expression import Expression
 from .._inputs.labels import Labels
+from .._inputs.patients import find_patients
 from .._models.alignment import LEAST_REFERENCE, Reference, align_samples, fit_reference
 from .._models.evaluation import AUTO_SIZES, Experiment, cross_validate
 from .._models.fitting import Classifier
@@ -126,10 +128,18 @@ def _read_sizes(n_genes: int | Iterable[int] | Literal["auto"], n_all: int, n_te
     return sorted({min(size, n_testable) for size in sizes}), False
 
 
-def read_units(adata: AnnData, split_by: str | None, labels: Labels) -> np.ndarray:
-    """Give numbers, in order of appearance, to what must stay on one side of a split."""
+def read_units(
+    adata: AnnData, groupby: str, labels: Labels, expression: Expression, *, split_by: str | None, independent: bool
+) -> tuple[np.ndarray, str | None]:
+    """Give numbers, in order of appearance, to what must stay on one side of a split, and name its column."""
     if split_by is None:
-        return np.arange(len(labels.rows))
+        units = np.arange(len(labels.rows))
+        if not independent:
+            split_by = find_patients(adata, groupby, labels, are_cells=are_normalised_cells(expression.survey))
+        if split_by is not None:
+            patients = pd.factorize(adata.obs[split_by].iloc[labels.rows])[0]
+            units = pd.factorize(np.where(patients < 0, -1 - units, patients))[0]
+        return units, split_by
     units = pd.factorize(read_column(adata.obs, split_by, "obs").iloc[labels.rows])[0]
     if (units < 0).any():
         raise ValueError(
@@ -138,4 +148,4 @@ def read_units(adata: AnnData, split_by: str | None, labels: Labels) -> np.ndarr
         )
     if units.max() + 1 == len(units):
         warn(f"Every sample has its own adata.obs[{split_by!r}], so split_by keeps none together. Is it the patient?")
-    return units
+    return units, split_by

@@ -37,6 +37,7 @@ def fit_panel(
     groups: Literal["all"] | Sequence[str] = "all",
     cv: int | None = 5,
     split_by: str | None = None,
+    independent: bool = False,
     preprocess: Literal["robust", "standard"] | None = "robust",
     align: Literal["sample"] | None = "sample",
     greedy: bool = True,
@@ -73,8 +74,9 @@ def fit_panel(
         The number of stratified folds. They are dealt up to four times in a small study. `None` skips the
         cross-validation, and leaves the probabilities uncalibrated.
     split_by
-        A column of `obs`, such as the patient, whose samples stay in one fold.
-    groups, preprocess, align, greedy, layer, use_raw, mask_var, scale, rng, n_jobs
+        A column of `obs`, such as the patient, whose samples stay in one fold. By default it is a column with a name
+        such as `patient`, `donor` or `sample`, if several samples or cells of one class share a value in it.
+    independent, groups, preprocess, align, greedy, layer, use_raw, mask_var, scale, rng, n_jobs
         As in :func:`~rsnr_scverse.tl.classify`.
     key_added
         The key in `uns` and the column in `var`, in place of `"panel"`.
@@ -113,11 +115,12 @@ def fit_panel(
     _check_single(method, classifier, n_genes)
     methods = read_methods(method, also=[CONSENSUS])
     labels = read_labels(adata, groupby, groups)
-    units = read_units(adata, split_by, labels)
-    named = read_classifiers(classifier, len(units))
+    named = read_classifiers(classifier, len(labels.rows))
     expression = read_expression(
         adata, layer=layer, use_raw=use_raw, mask_var=mask_var, scale=scale, rows=labels.rows, n_jobs=n_jobs
     )
+    independent = independent or (cv is None and n_genes != "auto")  # Nothing is split then.
+    units, split_by = read_units(adata, groupby, labels, expression, split_by=split_by, independent=independent)
     everyone = np.ones(len(units), dtype=bool)
     prepared = prepare(
         expression,

@@ -25,6 +25,12 @@ from ._predict_checks import (
     check_not_centred,
     check_shift,
     check_sizes,
+    warn_of_absent,
+)
+
+_ONE_BY_ONE = (
+    "classify each sample on its own with align='sample'. Samples from another laboratory or platform then need "
+    "check_scale=False, and more of their calls are wrong."
 )
 
 
@@ -128,6 +134,7 @@ def predict(
             predicted, scores = _classify_together(panel, new, profiled, check_scale)
             profiled = profiled if new.by_place.all() else new.aligned
             profile, foreign = move_profile(profile, profiled, predicted), np.zeros(len(profiled), bool)
+    warn_of_absent(panel, present)
 
     codes, shares = np.full(adata.n_obs, -1), np.full((adata.n_obs, scores.shape[1]), np.nan)
     codes[kept], shares[kept] = predicted, softmax(scores)
@@ -160,7 +167,7 @@ def _classify_together(
     if len(profiled) < LEAST_COHORT:
         raise ValueError(
             f"align='cohort' compares the new samples with each other, so it needs at least {LEAST_COHORT}, not "
-            f"{len(profiled)}. Add samples from the same laboratory, or use align='sample'."
+            f"{len(profiled)}. Add samples from the same laboratory, or {_ONE_BY_ONE}"
         )
     n_genes = len(panel["genes"])
     measured = ~np.isnan(new.given).all(axis=0)
@@ -168,11 +175,11 @@ def _classify_together(
     scores = score_cohort(patterns, ranked)
     predicted = scores.argmax(axis=1)
     # Without reference genes, the samples' levels say nothing about their classes.
-    alone = score_markers(panel["profile"], profiled).argmax(axis=1) if new.by_place.all() else predicted
-    if check and not holds_several_classes(patterns, ranked, predicted, alone):
+    places = profiled if new.by_place.all() else None
+    if check and not holds_several_classes(patterns, ranked, predicted, panel["profile"], places):
         raise ValueError(
             "The new samples show no sign of holding more than one class, and align='cohort' would cut a single "
-            "class in two. Or the panel's genes do not tell the classes apart on this platform. Add samples of the "
-            "other classes, or use align='sample'. If you know that the classes are mixed, pass check_scale=False."
+            "class in two. Or the panel's genes do not tell the classes apart on this platform. If you know that "
+            f"the classes are mixed, keep align='cohort' and add check_scale=False. Otherwise {_ONE_BY_ONE}"
         )
     return predicted, scores

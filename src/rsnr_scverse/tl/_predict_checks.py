@@ -5,6 +5,7 @@ import pandas as pd
 
 from .._checks import listed
 from .._models.classifiers import CLASSIFIERS
+from .._models.cohort import LEAST_COHORT
 from .._models.model import apply_model
 from .._models.profile import Shift
 from .._results.entries import Entry
@@ -12,6 +13,10 @@ from .._warn import warn
 from ._panel_scale import NewSamples, mean_sizes
 
 _OVERRIDE = "To classify each sample on its own all the same, pass check_scale=False."
+_SHARE_GENES = (
+    "Use the same kind of identifier as in training (rs.pp.collapse_probes), or fit the panel on the genes that both "
+    "have, with mask_var=trained.var_names.isin(new.var_names)."
+)
 
 
 def check_absent(panel: Entry, var_names: pd.Index) -> np.ndarray:
@@ -20,19 +25,28 @@ def check_absent(panel: Entry, var_names: pd.Index) -> np.ndarray:
     present = genes.isin(var_names)
     if present.all():
         return present
-    finding = f"{(~present).sum()} of the panel's {len(genes)} genes are not in var_names: {listed(genes[~present])}."
-    remedy = (
-        "Use the same kind of identifier as in training (rs.pp.collapse_probes), "
-        "or fit the panel on the genes that both have (mask_var=)."
-    )
+    finding = _name_absent(panel, present)
     if present.mean() < 0.5:
-        raise KeyError(f"{finding} Too few are left. {remedy}")
+        raise KeyError(f"{finding} Too few are left. {_SHARE_GENES}")
     if "markers" in panel and len(panel["classes"]) > 2:
         marked = panel["markers"]["code"].to_numpy()
         if len(unmarked := np.setdiff1d(marked, marked[present])):
-            raise KeyError(f"{finding} No marker of {listed(panel['classes'][unmarked])} is left. {remedy}")
-    warn(f"{finding} The calls rest on the other {present.sum()}, so expect more errors.")
+            raise KeyError(f"{finding} No marker of {listed(panel['classes'][unmarked])} is left. {_SHARE_GENES}")
     return present
+
+
+def warn_of_absent(panel: Entry, present: np.ndarray) -> None:
+    """Say on how many genes the calls rest, if not on all."""
+    if not present.all():
+        warn(
+            f"{_name_absent(panel, present)} The calls rest on the other {present.sum()}, so expect more errors. "
+            f"{_SHARE_GENES}"
+        )
+
+
+def _name_absent(panel: Entry, present: np.ndarray) -> str:
+    absent = [str(gene) for gene in panel["genes"][~present]]
+    return f"{len(absent)} of the panel's {len(present)} genes are not in var_names: {listed(absent)}."
 
 
 def check_missing(values: np.ndarray, present: np.ndarray, samples: pd.Index, genes: np.ndarray) -> np.ndarray:
@@ -113,7 +127,8 @@ def check_shift(shift: Shift, samples: pd.Index) -> None:
     if shift.of_cohort > 1 or shift.foreign.mean() > 0.5:
         raise ValueError(
             "The new samples differ from the panel's training data gene by gene, as on another platform or another "
-            "scale, so their classes cannot be trusted. For a cohort from another laboratory, pass align='cohort'. "
+            f"scale, so their classes cannot be trusted. For {LEAST_COHORT} or more samples of mixed classes from "
+            "another laboratory, pass align='cohort'. "
             f"Otherwise process them as the training data were. {_OVERRIDE}"
         )
     if odd.any():
