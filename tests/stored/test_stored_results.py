@@ -12,38 +12,62 @@ import pytest
 import rsnr_scverse as rs
 from rsnr_scverse._results import entries
 
+PANELS = {1: ["ensemble", "svm", "svm_rbf", "knn", "lda", "nb"], 2: ["ensemble", "svm"]}
 
-@pytest.fixture(params=["schema_1.h5ad"])
+
+def read(schema):
+    return ad.read_h5ad(Path(__file__).with_name(f"schema_{schema}.h5ad"))
+
+
+@pytest.fixture(params=PANELS)
 def stored(request):
-    return ad.read_h5ad(Path(__file__).with_name(request.param))
+    return read(request.param)
+
+
+def test_the_present_schema_has_a_file():
+    assert read(entries.SCHEMA).uns["classify"]["params"]["schema"] == entries.SCHEMA == max(PANELS)
 
 
 def test_getters_give_what_they_gave(stored):
     assert len(stored.uns["expected"]) >= 8
-    for name, text in stored.uns["expected"].items():
-        then, now = (pd.read_csv(io.StringIO(table)) for table in (text, getattr(rs.get, name)(stored).to_csv()))
+    for call, text in stored.uns["expected"].items():
+        name, *arguments = call.split()
+        table = getattr(rs.get, name)(stored, **dict(each.split("=") for each in arguments))
+        then, now = (pd.read_csv(io.StringIO(each)) for each in (text, table.to_csv()))
         assert len(then)
         pd.testing.assert_frame_equal(now[then.columns], then)
 
 
 def test_enrichment_of_schema_1_gains_its_direction():
-    stored = ad.read_h5ad(Path(__file__).with_name("schema_1.h5ad"))
+    stored = read(1)
     assert set(rs.get.enrichment(stored)["direction"]) == {"both"}
     stored.uns["enrich"]["params"]["direction"] = "down"
     assert set(rs.get.enrichment(stored)["direction"]) == {"down"}
 
 
-@pytest.mark.parametrize("panel", ["ensemble", "svm", "svm_rbf", "knn", "lda", "nb"])
-def test_panels_predict_what_they_predicted(stored, panel):
-    rs.tl.predict(stored, stored, key=panel, key_added="now")
-    assert stored.obs["now"].tolist() == stored.obs[panel].tolist()
-    np.testing.assert_allclose(stored.obsm["now_probabilities"], stored.obsm[f"{panel}_probabilities"], atol=1e-9)
+def assert_predicts_as_stored(stored, slot, **options):
+    rs.tl.predict(stored, stored, key_added="now", **options)
+    assert stored.obs["now"].tolist() == stored.obs[slot].tolist()
+    np.testing.assert_allclose(stored.obsm["now_probabilities"], stored.obsm[f"{slot}_probabilities"], atol=1e-9)
+
+
+@pytest.mark.parametrize(("schema", "panel"), [(schema, panel) for schema in PANELS for panel in PANELS[schema]])
+def test_panels_predict_what_they_predicted(schema, panel):
+    assert_predicts_as_stored(read(schema), panel, key=panel)
+
+
+def test_a_panel_of_schema_2_aligns_samples_and_cohorts():
+    stored = read(2)
+    assert_predicts_as_stored(stored, "cohort", key="ensemble", align="cohort")
+    stored.X = 2 * stored.X + 1
+    assert_predicts_as_stored(stored, "ensemble", key="ensemble")
+    assert stored.obs["now_unfamiliar"].tolist() == stored.obs["ensemble_unfamiliar"].tolist()
 
 
 def test_a_later_schema_still_opens_them(stored, monkeypatch):
     monkeypatch.setattr(entries, "SCHEMA", entries.SCHEMA + 1)
     test_getters_give_what_they_gave(stored)
-    test_panels_predict_what_they_predicted(stored, "ensemble")
+    assert_predicts_as_stored(stored, "ensemble", key="ensemble")
 
 
 def test_migrations_run_in_turn_and_leave_the_entry_alone(monkeypatch):
@@ -58,7 +82,8 @@ def test_migrations_run_in_turn_and_leave_the_entry_alone(monkeypatch):
         kind.read(adata, "toy")
 
 
-def test_every_entry_says_what_wrote_it(stored):
+def test_every_entry_says_what_wrote_it():
+    stored = read(1)
     adata = ad.AnnData(stored.layers["counts"], obs=stored.obs[["label"]])
     rs.pp.normalize_counts(adata)
     rs.tl.rank_genes_robust(adata, "label")
@@ -71,7 +96,8 @@ def test_every_entry_says_what_wrote_it(stored):
         assert key in params["tool"]
 
 
-def test_a_panel_of_schema_1_says_what_it_cannot_do(stored):
+def test_a_panel_of_schema_1_says_what_it_cannot_do():
+    stored = read(1)
     linear = ad.AnnData(np.expm1(stored.to_df().to_numpy()) * 100, var=stored.var[[]])
     with pytest.raises(ValueError, match="cannot align them"):
         rs.tl.predict(linear, stored, key="lda")

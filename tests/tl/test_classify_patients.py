@@ -54,6 +54,14 @@ def test_a_patient_in_both_conditions_is_kept_whole_but_not_for_cell_types():
     assert split_by(adata, "cell_type") is None
 
 
+def test_the_sums_of_one_sample_are_kept_together_whatever_its_column_is_called():
+    adata = cells(column="piglet")
+    adata.X, adata.obs["cell_type"] = np.rint(np.expm1(adata.X) * 20), np.resize(["B", "T"], adata.n_obs)
+    bulk = rs.pp.pseudobulk(adata, "piglet", within="cell_type", min_cells=5)
+    with pytest.warns(UserWarning, match="kept on one side"):
+        assert split_by(bulk, "condition") == "piglet"
+
+
 def test_repeated_biopsies_are_kept_together_where_the_patient_is_known():
     adata = cohort()
     adata.obs["Patient ID"] = ["a", "a", "b", "b", *[None] * 20]

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
+from .._results.pseudobulk import summed_by
 from .._warn import warn
 from .labels import Labels
 from .replicates import find_nested, names_a_sample, names_a_type
@@ -15,7 +16,7 @@ def find_patients(adata: AnnData, groupby: str, labels: Labels, *, are_cells: bo
     """Name the patients who gave several samples of one class, and warn of those who cannot be kept together."""
     obs, usable, doubts = adata.obs.iloc[labels.rows], {}, []
     for name in obs:
-        if name == groupby or not names_a_sample(name):
+        if name == groupby or not (names_a_sample(name) or name in summed_by(adata)):
             continue
         rows = pd.DataFrame({"patient": obs[name].to_numpy(), "code": labels.codes})
         known = rows["patient"].notna()

@@ -15,6 +15,12 @@ def summed_within(adata: AnnData) -> str | None:
     return name if name in adata.obs else None
 
 
+def summed_by(adata: AnnData) -> list[str]:
+    """Name the columns that told the samples apart, if `adata` holds sums."""
+    entry = adata.uns.get(PSEUDOBULK.default_key, {})
+    return list(entry["params"]["sample"]) if PSEUDOBULK.holds(entry) else []
+
+
 def write_pseudobulk(bulk: AnnData, params: Entry, dropped: pd.DataFrame, cells: AnnData) -> None:
     """Note how the sums were made, and give the classes the colours that they have among the cells."""
     PSEUDOBULK.write(bulk, PSEUDOBULK.default_key, without_none(params), {"dropped": dropped}, copy=False)
