@@ -41,11 +41,13 @@ def test_summary_averages_splits_beside_the_baseline():
     means = rs.get.cv_results(adata).drop(columns="split").groupby(SETTING, sort=False).mean().reset_index()
     pd.testing.assert_frame_equal(summary[means.columns], means)
     np.testing.assert_allclose(summary["baseline_error"], 1 / 3)
-    np.testing.assert_allclose(
-        summary["error_high"] - summary["error"],
-        2.5706 * summary["error_sd"] * np.sqrt(1 / 6 + 6 / 15),
-        rtol=1e-4,
-    )
+    error, reach = summary["error"], 2.5706 * summary["error_sd"] * np.sqrt(1 / 6 + 6 / 15)
+    n_tested = rs.get.cv_predictions(adata)["sample"].nunique()
+    worth = np.fmin(error * (1 - error) * (1.95996 / reach) ** 2, n_tested)
+    # Each end of Wilson's interval lies 1.96 of its own standard errors from the rate.
+    for end in (summary["error_low"], summary["error_high"]):
+        np.testing.assert_allclose(abs(end - error), 1.95996 * np.sqrt(end * (1 - end) / worth), rtol=1e-4)
+    assert (summary["error_low"] < summary["error_high"]).all()
     assert summary.attrs["positive"] == "BCR/ABL"
 
 

@@ -139,12 +139,24 @@ def test_a_mixed_cohort_is_accepted_though_its_platform_pushes_all_to_one_class(
         adata.X[:, :240] += 0.35 * np.outer(adata.obs["label"].cat.codes, signs)
     # Disease is graded here, so that the cohort does not fall into two clear groups.
     new.X[:, :240] += np.outer(np.random.default_rng(0).normal(0, 0.15, 40), signs) + 1.5 * signs
+    new.X[:, 240:] += np.random.default_rng(1).normal(0, 1, 760)
     rs.tl.fit_panel(known, "label", classifier="lda", cv=None)
     assert predicted(new, known, check_scale=False)["predicted"].nunique() == 1
     assert error(new, known, align="cohort") <= 0.3
-    new.X[:, ~known.var["panel"].to_numpy()] = study((40,), 1000, effect=0, seed=2).X[:, ~known.var["panel"]]
+    others = ~known.var["panel"].to_numpy()
+    new.X[:, others] = np.random.default_rng(2).permuted(new.X[:, others], axis=0)
     with pytest.raises(ValueError, match="no sign of holding more than one class"):
         predicted(new, known, align="cohort")
+
+
+def test_one_class_of_the_training_study_is_not_cut_along_its_subtypes(trained):
+    new = study((30, 30), seed=1)[:30].copy()
+    new.X[:15, :30] += 0.4 * np.resize([-1, 1], 30)
+    new.X[15:, :30] -= 0.4 * np.resize([-1, 1], 30)
+    assert error(new, trained, align="cohort", check_scale=False) > 0.4
+    with pytest.raises(ValueError, match="each can be classified on its own"):
+        predicted(new, trained, align="cohort")
+    assert error(new, trained) == 0
 
 
 def test_the_remedies_for_a_refused_cohort_work(trained):

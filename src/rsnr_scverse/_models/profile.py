@@ -28,6 +28,11 @@ class Shift(NamedTuple):
     foreign: np.ndarray
     """Which samples are beyond that, or have their genes' levels in another order."""
 
+    @property
+    def is_general(self) -> bool:
+        """Whether the samples as a whole, and not just a few, differ from the training data."""
+        return bool(self.of_cohort > 1 or self.foreign.mean() > 0.5)
+
 
 class _Trend(NamedTuple):
     """For each sample, the line that its values follow against expected ones."""

@@ -7,6 +7,7 @@ import pandas as pd
 from anndata import AnnData
 
 from .._checks import check_choice
+from .._results.entries import as_texts
 from .._results.validation import StoredValidation, repeat_rows
 
 
@@ -75,7 +76,7 @@ def cv_predictions(
 def _list_samples(stored: StoredValidation, settings: pd.DataFrame, rows: np.ndarray) -> pd.DataFrame:
     table = repeat_rows(settings, len(rows))
     rows = np.tile(rows, len(settings))
-    return table.assign(sample=stored.entry["samples"].index[rows], label=stored.named(stored.codes[rows]))
+    return table.assign(sample=as_texts(stored.entry["samples"].index)[rows], label=stored.named(stored.codes[rows]))
 
 
 def _per_sample(stored: StoredValidation, settings: pd.DataFrame) -> pd.DataFrame:

@@ -19,6 +19,7 @@ from .._results.predictions import claim_predictions, write_predictions
 from ._panel_scale import NewSamples, as_profiled, read_new_samples
 from ._predict_checks import (
     check_absent,
+    check_agreement,
     check_direction,
     check_levelled,
     check_missing,
@@ -70,8 +71,8 @@ def predict(
         The scale of the values. `"auto"` refuses raw counts of unequal depth where they cannot be aligned.
     check_scale
         Whether to refuse calls that cannot be trusted: with `"sample"`, of samples that differ from the
-        training data gene by gene; with `"cohort"`, of a cohort that seems to hold one class; with both, of values
-        that run backwards, as Ct values do.
+        training data gene by gene; with `"cohort"`, of a cohort that seems to hold one class, or that is better
+        classified sample by sample; with both, of values that run backwards, as Ct values do.
     n_jobs
         The number of threads that read the data; by default all cores.
     key_added
@@ -176,6 +177,8 @@ def _classify_together(
     predicted = scores.argmax(axis=1)
     # Without reference genes, the samples' levels say nothing about their classes.
     places = profiled if new.by_place.all() else None
+    if check and places is not None and not (shift := measure_shift(panel["profile"], places)).is_general:
+        check_agreement(_classify_alone(panel, new, places, shift.foreign)[0], predicted)
     if check and not holds_several_classes(patterns, ranked, predicted, panel["profile"], places):
         raise ValueError(
             "The new samples show no sign of holding more than one class, and align='cohort' would cut a single "

@@ -121,10 +121,21 @@ def check_levelled(panel: Entry, new: NewSamples) -> None:
         )
 
 
+def check_agreement(alone: np.ndarray, together: np.ndarray) -> None:
+    """Refuse a cohort's calls if they overturn many that can be trusted, as when they cut one class in two."""
+    if (differ := alone != together).mean() > 0.25:
+        raise ValueError(
+            "The new samples are like the panel's training data, so each can be classified on its own. "
+            f"align='cohort' would change {differ.sum()} of those {len(differ)} calls, as it does when it cuts a "
+            "single class in two. Use align='sample', the default. If you know that the classes are mixed, and that "
+            "the samples were measured in another way, keep align='cohort' and add check_scale=False."
+        )
+
+
 def check_shift(shift: Shift, samples: pd.Index) -> None:
     """Refuse samples that differ from the training data gene by gene, or name them if they are a few."""
     odd = shift.of_samples > 1
-    if shift.of_cohort > 1 or shift.foreign.mean() > 0.5:
+    if shift.is_general:
         raise ValueError(
             "The new samples differ from the panel's training data gene by gene, as on another platform or another "
             f"scale, so their classes cannot be trusted. For {LEAST_COHORT} or more samples of mixed classes from "
