@@ -50,8 +50,8 @@ def test_storage_page_names_every_slot():
     adata = rs.pp.pseudobulk(cells, "patient", within="cell_type")
     rs.tl.rank_genes_robust(adata, "condition", within="cell_type", n_perms=0)
     rs.tl.enrich(adata, {"set": list(adata.var_names[:20])}, n_genes=10)
-    rs.tl.classify(adata, "condition", classifiers="lda", n_genes=5, n_splits=2)
-    rs.tl.fit_panel(adata, "condition", classifier="lda", n_genes=5, cv=2)
+    rs.tl.classify(adata, "condition", split_by="patient", classifiers="lda", n_genes=5, n_splits=2)
+    rs.tl.fit_panel(adata, "condition", split_by="patient", classifier="lda", n_genes=5, cv=2)
     rs.tl.predict(adata, adata)
     entries = {key: entry for key, entry in adata.uns.items() if "params" in entry}
     slots = {*adata.uns, *adata.obsm, *adata.layers, *(slot for entry in entries.values() for slot in entry)}
