@@ -19,12 +19,19 @@ from .._results.predictions import claim_predictions, write_predictions
 from ._panel_scale import NewSamples, as_profiled, read_new_samples
 from ._predict_checks import (
     check_absent,
+    check_agreement,
     check_direction,
     check_levelled,
     check_missing,
     check_not_centred,
     check_shift,
     check_sizes,
+    warn_of_absent,
+)
+
+_ONE_BY_ONE = (
+    "classify each sample on its own with align='sample'. Samples from another laboratory or platform then need "
+    "check_scale=False, and more of their calls are wrong."
 )
 
 
@@ -64,8 +71,8 @@ def predict(
         The scale of the values. `"auto"` refuses raw counts of unequal depth where they cannot be aligned.
     check_scale
         Whether to refuse calls that cannot be trusted: with `"sample"`, of samples that differ from the
-        training data gene by gene; with `"cohort"`, of a cohort that seems to hold one class; with both, of values
-        that run backwards, as Ct values do.
+        training data gene by gene; with `"cohort"`, of a cohort that seems to hold one class, or that is better
+        classified sample by sample; with both, of values that run backwards, as Ct values do.
     n_jobs
         The number of threads that read the data; by default all cores.
     key_added
@@ -128,6 +135,7 @@ def predict(
             predicted, scores = _classify_together(panel, new, profiled, check_scale)
             profiled = profiled if new.by_place.all() else new.aligned
             profile, foreign = move_profile(profile, profiled, predicted), np.zeros(len(profiled), bool)
+    warn_of_absent(panel, present)
 
     codes, shares = np.full(adata.n_obs, -1), np.full((adata.n_obs, scores.shape[1]), np.nan)
     codes[kept], shares[kept] = predicted, softmax(scores)
@@ -160,7 +168,7 @@ def _classify_together(
     if len(profiled) < LEAST_COHORT:
         raise ValueError(
             f"align='cohort' compares the new samples with each other, so it needs at least {LEAST_COHORT}, not "
-            f"{len(profiled)}. Add samples from the same laboratory, or use align='sample'."
+            f"{len(profiled)}. Add samples from the same laboratory, or {_ONE_BY_ONE}"
         )
     n_genes = len(panel["genes"])
     measured = ~np.isnan(new.given).all(axis=0)
@@ -168,11 +176,13 @@ def _classify_together(
     scores = score_cohort(patterns, ranked)
     predicted = scores.argmax(axis=1)
     # Without reference genes, the samples' levels say nothing about their classes.
-    alone = score_markers(panel["profile"], profiled).argmax(axis=1) if new.by_place.all() else predicted
-    if check and not holds_several_classes(patterns, ranked, predicted, alone):
+    places = profiled if new.by_place.all() else None
+    if check and places is not None and not (shift := measure_shift(panel["profile"], places)).is_general:
+        check_agreement(_classify_alone(panel, new, places, shift.foreign)[0], predicted)
+    if check and not holds_several_classes(patterns, ranked, predicted, panel["profile"], places):
         raise ValueError(
             "The new samples show no sign of holding more than one class, and align='cohort' would cut a single "
-            "class in two. Or the panel's genes do not tell the classes apart on this platform. Add samples of the "
-            "other classes, or use align='sample'. If you know that the classes are mixed, pass check_scale=False."
+            "class in two. Or the panel's genes do not tell the classes apart on this platform. If you know that "
+            f"the classes are mixed, keep align='cohort' and add check_scale=False. Otherwise {_ONE_BY_ONE}"
         )
     return predicted, scores
