@@ -162,5 +162,5 @@ def _validation(params: Entry, splits: str) -> list[str]:
     return [
         f"The error was estimated over {splits}{together}; genes were chosen and the classifier was fitted on each "
         "training part alone.",
-        "Its 95% interval allows for the overlap of the training parts (Nadeau and Bengio 2003).",
+        "Its 95% interval is Wilson's, allowing for the overlap of the training parts (Nadeau and Bengio 2003).",
     ]
