@@ -10,9 +10,9 @@ rs.settings.progress = False
 
 
 def pytest_collection_modifyitems(items):
-    """Mark the tests of files that call R or start a cluster."""
+    """Mark the tests of files that call R, or start a cluster or other processes."""
     for item in items:
-        if {"run_r", "LocalCluster"} & vars(getattr(item, "module", None) or object).keys():
+        if {"run_r", "LocalCluster", "subprocess"} & vars(getattr(item, "module", None) or object).keys():
             item.add_marker("reference")
 
 

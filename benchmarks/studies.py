@@ -81,9 +81,7 @@ def thinned(rng, pool, n, *, dirty=False, bad=None):
 
 
 def power_and_fdr(tables, studies):
-    found = [
-        (t["pvals_adj"].to_numpy() < 0.05, a.var["true"].to_numpy()) for t, a in zip(tables, studies, strict=True)
-    ]
+    found = [(t["pvals_adj"].to_numpy() < 0.05, a.var["true"].to_numpy()) for t, a in zip(tables, studies, strict=True)]
     power = np.mean([hits[true].mean() for hits, true in found])
     return f"{power:.3f} ({np.mean([hits[~true].sum() / max(hits.sum(), 1) for hits, true in found]):.3f})"
 

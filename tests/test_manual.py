@@ -58,7 +58,8 @@ def test_storage_page_names_every_slot():
     ranking = entries["rank_genes_robust"]
     slots |= {*adata.obs.columns.difference(cells.obs.columns), *ranking["table"], *ranking["effects"]}
     page = (ROOT / "docs" / "storage.md").read_text(encoding="utf-8")
-    assert slots <= set(re.findall(r"\w+", " ".join(re.findall(r"`([^`\n]+)`", page))))
+    # Newer versions of anndata list X among the layers, under None.
+    assert slots - {None} <= set(re.findall(r"\w+", " ".join(re.findall(r"`([^`\n]+)`", page))))
 
 
 def test_front_page_fits_in_fifteen_lines():
