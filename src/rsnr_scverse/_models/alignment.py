@@ -145,8 +145,10 @@ def _on_aligned(
 ) -> Result:
     if _align(ladders, quantiles, owners, np.zeros(len(owners))).any():
         return function(as_block(_align_dense(ladders, quantiles, owners, block.toarray())), first)
-    values = _align(ladders, quantiles, owners[block.indices], block.data)
-    return function(as_block(sparse.csc_array((values, block.indices, block.indptr), block.shape)), first)
+    # Sample by sample, so that each one's reference values stay in the processor's cache.
+    rows = block.tocsr()
+    rows.data = _align(ladders, quantiles, np.repeat(owners, np.diff(rows.indptr)), rows.data)
+    return function(as_block(rows.tocsc()), first)
 
 
 def _align_dense(ladders: Ladders, quantiles: np.ndarray, owners: np.ndarray, values: np.ndarray) -> np.ndarray:
