@@ -92,6 +92,11 @@ class GeneSource:
         return part if self.genes is None else part[:, self.genes]
 
 
+def evenly_spaced(n: int, most: int) -> np.ndarray:
+    """Return up to `most` of `n` positions."""
+    return np.linspace(0, n - 1, min(n, most)).round().astype(int)
+
+
 def open_genes(
     matrix: Any, rows: np.ndarray | None = None, genes: np.ndarray | None = None, *, n_jobs: int | None = None
 ) -> GeneSource:

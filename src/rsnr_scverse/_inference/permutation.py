@@ -12,6 +12,7 @@ from .._engines.analysis import Analysis
 from .._engines.linear.prior import Moderated
 from .._engines.sorted_runs.design import Design
 from .._engines.sorted_runs.labellings import Labellings, permute
+from .._lazy import lazy
 from .distributions import half_squared_z
 from .fdr import benjamini_hochberg
 from .null import PooledNull
@@ -81,7 +82,7 @@ class PermutationTest:
         on_block = partial(_each_on_block, [function for function, _ in prepared])
         return self._count(statistics, on_block, {name: n for _, draws in prepared for name, n in draws.items()})
 
-    @property
+    @lazy
     def _in_any(self) -> np.ndarray:
         return np.any([each.tested for each in self.observed], axis=0)
 

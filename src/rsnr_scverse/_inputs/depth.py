@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 from scipy import sparse, stats
 
+from .._blocks import evenly_spaced
 from .._warn import warn
 from .expression import Expression, RawCountsError
-from .survey import Survey, evenly_spaced
+from .survey import Survey
 from .terms import has_many_numbers
 
 _MOST_GENES, _FEWEST_GENES = 500, 100

@@ -43,7 +43,7 @@ def check_replicates(
             f"a group have the same {listed(columns)}."
         )
         remedy = f"rank bulk = rs.pp.pseudobulk(adata, {name!r}) instead, adding within= for cell types"
-        if not _NAMES_A_SAMPLE.fullmatch(name):
+        if not names_a_sample(name):
             if are_cells and replicated:
                 doubts.append(f"{found} If these are patients or samples, the p-values are far too small: {remedy}.")
         elif replicated:
@@ -107,7 +107,7 @@ def _find_crossed(obs: pd.DataFrame, columns: list[str]) -> str | None:
     """Name the patients who have cells in several conditions. Their cell types may be compared cell by cell."""
     if any(names_a_sample(name) or names_a_type(obs, name) for name in columns):
         return None
-    named = (name for name in map(str, obs) if _NAMES_A_SAMPLE.fullmatch(name))
+    named = (name for name in map(str, obs) if names_a_sample(name))
     return next((name for name in named if 1 < obs[name].nunique() <= len(obs) / _MANY_CELLS), None)
 
 
@@ -120,7 +120,7 @@ def find_nested(obs: pd.DataFrame, columns: list[str], has_classes: bool) -> Ite
     for name, column in obs.items():
         if name in columns or not isinstance(name, str) or _NAMES_A_TYPE.search(name) or _MAY_NAME_A_TYPE.search(name):
             continue
-        if column.dtype.kind in "fc" and not _NAMES_A_SAMPLE.fullmatch(name):
+        if column.dtype.kind in "fc" and not names_a_sample(name):
             continue
         codes = pd.factorize(column if isinstance(column.dtype, pd.CategoricalDtype) else column.astype(str))[0]
         known = column.notna().to_numpy()

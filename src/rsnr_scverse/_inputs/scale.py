@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from .._blocks import GeneSource
+from .._blocks import GeneSource, evenly_spaced
 from .._results.recorded_scale import read_recorded_scale
-from .survey import Survey, evenly_spaced
+from .survey import Survey
 from .undoing import UNLOGGED, find_base
 
 _LOG_BASES = {"log2": 2.0, "ln": math.e, "log10": 10.0}
@@ -34,16 +34,6 @@ class ValueScale:
     def is_given(self) -> bool:
         """Whether the user stated the scale."""
         return self.reason == _GIVEN
-
-    def log_fold_change(self, means: np.ndarray) -> np.ndarray:
-        """Return the log2 ratio of means given as (rest, target), or NaN where there is none."""
-        if self.name in _LOG_BASES:
-            return (means[..., 1] - means[..., 0]) * math.log2(self.log_base)
-        with np.errstate(all="ignore"):
-            if self.name == "log1p":
-                means = np.expm1(means * np.log(self.log_base)) + 1e-9  # As in scanpy.
-            logs = np.log2(np.where((means > 0) & (self.name is not None), means, np.nan))
-            return logs[..., 1] - logs[..., 0]
 
 
 def resolve_scale(

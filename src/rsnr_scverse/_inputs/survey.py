@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse
 
-from .._blocks import GeneSource
+from .._blocks import GeneSource, evenly_spaced
 
 _PROBED_SAMPLES = 12
 
@@ -32,11 +32,6 @@ class Survey:
             return self.minimum >= 0
         values = self.non_zero
         return bool(4 * np.count_nonzero(values == np.rint(values)) > len(values))
-
-
-def evenly_spaced(n: int, most: int) -> np.ndarray:
-    """Return up to `most` of `n` positions."""
-    return np.linspace(0, n - 1, min(n, most)).round().astype(int)
 
 
 def survey_values(source: GeneSource, n_jobs: int | None) -> Survey:

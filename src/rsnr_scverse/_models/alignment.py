@@ -12,10 +12,9 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 from scipy import sparse
 
-from .._blocks import GeneSource
+from .._blocks import GeneSource, evenly_spaced
 from .._blocks.storage import as_block
 from .._jit import lean_kernel
-from .fitting import evenly
 from .reading import some_samples
 
 Result = TypeVar("Result")
@@ -65,7 +64,7 @@ def fit_reference(source: GeneSource, n_jobs: int | None) -> Reference | None:
     genes = _choose_reference(source, n_jobs)
     if len(genes) < LEAST_REFERENCE:
         return None
-    values = some_samples(source, genes, evenly(source.shape[0], _MOST_SAMPLES))
+    values = some_samples(source, genes, evenly_spaced(source.shape[0], _MOST_SAMPLES))
     finite = np.isfinite(values)
     enough = finite.sum(axis=1) >= LEAST_REFERENCE
     if enough.mean() < 0.5:

@@ -3,7 +3,8 @@
 import numpy as np
 from scipy.special import ndtri
 
-from .fitting import State, evenly, softmax
+from .._blocks import evenly_spaced
+from .fitting import State, softmax
 from .profile import score_markers
 
 LEAST_COHORT = 10
@@ -44,7 +45,7 @@ def score_cohort(
 
     Each round of EM learns the class shares, and which genes tell the classes apart on this platform.
     """
-    present = _find_present(patterns, scores[evenly(len(scores), _MOST_TRIED)])
+    present = _find_present(patterns, scores[evenly_spaced(len(scores), _MOST_TRIED)])
     return _SHARPNESS * _adapt(patterns, scores, _match(patterns, scores, present), rounds, prior_samples)
 
 
@@ -106,7 +107,7 @@ def holds_several_classes(
     sums = terms.sum(axis=1)
     if not sums.any():
         return False
-    some = np.sort(sums)[evenly(len(sums), 100)]
+    some = np.sort(sums)[evenly_spaced(len(sums), 100)]
     one_class = np.random.default_rng(0).normal(size=(1000, len(some)))
     if _best_split(some[None])[0] > np.quantile(_best_split(np.sort(one_class)), 0.99):
         return True
@@ -121,7 +122,7 @@ def holds_several_classes(
 
 def _markers_follow(profile: State, places: np.ndarray, sums: np.ndarray, first: int, second: int) -> bool:
     """Tell whether markers outside the panel follow its sums, each its own way, more than background genes do."""
-    tried = evenly(len(sums), _MOST_TRIED)
+    tried = evenly_spaced(len(sums), _MOST_TRIED)
     scores = normal_scores(places[tried])
     links = (
         scores.T @ (sums[tried] - sums[tried].mean()) * np.sign(profile["centres"][first] - profile["centres"][second])

@@ -71,8 +71,3 @@ def one_blas_thread() -> Iterator[None]:
 
     with threadpool_limits(1, user_api="blas"):
         yield
-
-
-def evenly(length: int, most: int) -> np.ndarray:
-    """Give at most so many evenly spaced positions."""
-    return np.linspace(0, length - 1, min(length, most)).round().astype(np.intp)

@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from .fitting import Classifier, State, evenly
+from .._blocks import evenly_spaced
+from .fitting import Classifier, State
 from .metrics import log_odds
 from .model import apply_model
 from .profile import describe_classes
@@ -23,7 +24,7 @@ def describe_markers(
     others = (centres.sum(axis=0) - centres) / (len(centres) - 1)
     # Of two classes, each gene marks both. The one in which it is higher is named.
     marked = (centres if len(centres) == 2 else np.abs(centres - others)).argmax(axis=0)
-    samples, weights = values[evenly(len(values), _MOST_SAMPLES)], []
+    samples, weights = values[evenly_spaced(len(values), _MOST_SAMPLES)], []
     for gene, code in enumerate(marked):
         both = np.vstack([samples, samples])
         both[:, gene] = np.repeat([others[code, gene], centres[code, gene]], len(samples))

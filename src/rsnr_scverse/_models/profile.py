@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .fitting import State, evenly, number_by_appearance
+from .._blocks import evenly_spaced
+from .fitting import State, number_by_appearance
 from .preprocessing import class_centres, class_reach
 
 _N_MARKERS, _N_BACKGROUND, _LEAST_BACKGROUND = 200, 300, 20
@@ -47,7 +48,7 @@ def profiled_rows(codes: np.ndarray) -> np.ndarray:
     """Give the positions of enough samples of each class to describe it."""
     of_class = [np.flatnonzero(codes == code) for code in range(codes.max() + 1)]
     quota = max(_PROFILED_SAMPLES // len(of_class), _LEAST_OF_A_CLASS)
-    return np.sort(np.concatenate([members[evenly(len(members), quota)] for members in of_class]))
+    return np.sort(np.concatenate([members[evenly_spaced(len(members), quota)] for members in of_class]))
 
 
 def describe_classes(values: np.ndarray, codes: np.ndarray) -> State:
@@ -105,7 +106,7 @@ def _describe(values: np.ndarray, codes: np.ndarray, n_panel: int) -> tuple[np.n
     effects = classes["centres"].var(axis=0) / (classes["spreads"] ** 2).mean(axis=0)
     others = n_panel + np.argsort(-effects[n_panel:].round(9), kind="stable")
     n_markers = min(_N_MARKERS, len(others) // 4)
-    background = np.sort(others[n_markers:])[evenly(len(others) - n_markers, _N_BACKGROUND)]
+    background = np.sort(others[n_markers:])[evenly_spaced(len(others) - n_markers, _N_BACKGROUND)]
     columns = np.concatenate([np.arange(n_panel), others[:n_markers], background])
     described = {name: part[:, columns] for name, part in classes.items()}
     return columns, {**described, "n_panel": n_panel, "n_markers": n_panel + n_markers}

@@ -3,8 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from .._blocks import GeneSource
-from .._inputs.survey import evenly_spaced
+from .._blocks import GeneSource, evenly_spaced
 from ._logs import as_logs
 
 MOST_VALUES = 1 << 24

@@ -9,11 +9,10 @@ from scipy import sparse
 from .._checks import listed
 from .._inputs.counts import find_size_factors
 from .._inputs.expression import choose_matrix
+from .._inputs.scale import LARGEST_LOG
 from .._inputs.size_factors import estimate_size_factors
 from .._results.normalization import counts_layer_of, write_normalized
 from .._results.recorded_scale import read_recorded_scale
-
-LARGEST_LOG = 50
 
 
 def normalize_counts(

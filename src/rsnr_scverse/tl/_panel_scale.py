@@ -6,10 +6,9 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from .._blocks import GeneSource
+from .._blocks import GeneSource, evenly_spaced
 from .._inputs.expression import choose_matrix, read_expression
 from .._models.alignment import LEAST_REFERENCE, Reference, align_samples, places_among
-from .._models.fitting import evenly
 from .._models.levelling import fit_level_and_unit
 from .._models.profile import describe_classes, fit_profile, profiled_rows
 from .._models.reading import some_samples
@@ -40,7 +39,7 @@ def describe_training(prepared: Prepared, genes: pd.Index, var_names: pd.Index) 
     """Give a panel's `alignment` and `profile`, from its genes and the names of all."""
     codes, reference, source = prepared.experiment.codes, prepared.reference, prepared.everything
     own = var_names.get_indexer(genes)
-    others = evenly(len(var_names), _PROFILED_GENES) if reference is None else reference.genes
+    others = evenly_spaced(len(var_names), _PROFILED_GENES) if reference is None else reference.genes
     candidates = np.concatenate([own, others[~np.isin(others, own)]])
     rows = profiled_rows(codes)
     values = some_samples(source, candidates, rows)
