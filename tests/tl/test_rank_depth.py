@@ -137,3 +137,18 @@ def test_real_proteins_lose_most_false_discoveries_by_the_remedy():
         before = n_significant(adata, scale="log2")
     follow(message, adata)
     assert n_significant(adata) < before / 3
+
+
+def test_real_counts_that_were_only_logged_are_refused():
+    adata = ad.read_h5ad(shared_path("counts/yeast_snf2.h5ad"))
+    adata.X = np.log1p(adata.X)
+    assert "normalize_counts" in refusal(adata)
+
+
+def test_a_second_logarithm_gives_no_fold_changes():
+    adata = labelled(counts([1, 2] * 4), (4, 4))
+    rs.pp.normalize_counts(adata)
+    adata.X = np.log1p(adata.X)
+    with pytest.warns(UserWarning, match="changed since they were normalised"):
+        n_significant(adata)
+    assert rs.get.ranking(adata)["logfoldchanges"].isna().all()

@@ -49,7 +49,8 @@ def check_depth(expression: Expression, codes: np.ndarray, names: Sequence[str],
     middle = np.median(t, axis=1)
     shares = np.where(abs(middle) >= _HARMFUL_T, (1 + abs(np.sign(t.round(9)).mean(axis=1))) / 2, 0)
     worst = len(names) - 1 - int(np.argmax(shares[::-1]))
-    if shares[worst] < _NEARLY_ALL:
+    # In counts that were only logged, nothing has allowed for depth, so any harmful shift is put down to it.
+    if shares[worst] < (0.5 if _are_logged_raw_counts(expression) else _NEARLY_ALL):
         return
     others = repr(names[1 - worst]) if len(names) == 2 else "the other classes"
     found = (
@@ -64,6 +65,14 @@ def check_depth(expression: Expression, codes: np.ndarray, names: Sequence[str],
         raise DepthError(
             f"{found} If batches explain the shift, pass batch_key=. If it is real, state {stated} to go on."
         )
+
+
+def _are_logged_raw_counts(expression: Expression) -> bool:
+    if expression.scale != "log1p":
+        return False
+    with np.errstate(over="ignore", invalid="ignore"):
+        counts = np.expm1(expression.survey.non_zero * math.log(expression.value_scale.log_base))
+        return bool(np.allclose(counts, np.rint(counts), rtol=1e-5, atol=0))
 
 
 def _best_detected(samples: np.ndarray) -> np.ndarray:

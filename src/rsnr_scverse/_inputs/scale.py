@@ -84,7 +84,9 @@ def _recorded(uns: Mapping[str, Any], survey: Survey) -> str | None:
     slack = 1e-6 * max(abs(record["minimum"]), abs(record["maximum"]))
     within = record["minimum"] - slack <= survey.minimum and survey.maximum <= record["maximum"] + slack
     logged_since = record["scale"] != "log1p" and "log1p" in uns
-    shrunk = record["maximum"] > LARGEST_LOG >= survey.maximum
+    # What a logarithm, or a second one, would leave at most.
+    logged_top = math.log1p(record["maximum"]) + slack if record["scale"] == "log1p" else LARGEST_LOG
+    shrunk = record["maximum"] > logged_top >= survey.maximum
     return str(record["scale"]) if within and not logged_since and not shrunk else None
 
 
